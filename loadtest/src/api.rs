@@ -1,0 +1,67 @@
+//! Calls to the API that are not themselves being timed.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::client::{Connection, Endpoint};
+
+const PATIENCE: Duration = Duration::from_secs(150);
+
+/// A deployment and the keys to it.
+#[derive(Clone)]
+pub struct Target {
+    pub endpoint: Endpoint,
+    pub admin_key: String,
+    pub booking_key: String,
+}
+
+pub struct Api {
+    target: Target,
+    connection: Connection,
+}
+
+impl Api {
+    pub fn new(target: &Target) -> Self {
+        Self { target: target.clone(), connection: Connection::new(&target.endpoint) }
+    }
+
+    /// Fails unless the answer is a success.
+    pub async fn admin(&mut self, method: &str, path: &str, body: &Value) -> Result<Value> {
+        let headers = format!("authorization: Bearer {}\r\n", self.target.admin_key);
+        let (status, answer) = self.call(method, path, &headers, body).await?;
+        ensure!(status < 300, "{method} {path} got {status}: {answer}");
+        Ok(answer)
+    }
+
+    pub async fn for_fan(
+        &mut self,
+        user: &str,
+        key: &str,
+        method: &str,
+        path: &str,
+        body: &Value,
+    ) -> Result<(u16, Value)> {
+        let secret = &self.target.booking_key;
+        let headers =
+            format!("authorization: Bearer {secret}\r\nx-user-id: {user}\r\nidempotency-key: {key}\r\n");
+        self.call(method, path, &headers, body).await
+    }
+
+    async fn call(&mut self, method: &str, path: &str, headers: &str, body: &Value) -> Result<(u16, Value)> {
+        let Endpoint { authority, prefix, .. } = &self.target.endpoint;
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let request = format!(
+            "{method} {prefix}{path} HTTP/1.1\r\nhost: {authority}\r\n{headers}\
+             content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        let exchange = tokio::time::timeout(PATIENCE, self.connection.exchange(request.as_bytes()));
+        let (status, answer) = exchange.await.with_context(|| format!("{method} {path} got no answer"))??;
+        Ok((
+            status,
+            serde_json::from_slice(answer).unwrap_or_else(|_| String::from_utf8_lossy(answer).into()),
+        ))
+    }
+}

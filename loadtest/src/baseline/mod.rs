@@ -1,0 +1,116 @@
+//! The textbook designs. Each has hotseat's HTTP stack, authentication, metrics, cached catalog, booking
+//! table and answers, and differs only in how it decides a hold.
+
+mod postgres;
+mod redis;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::response::Response;
+use axum::routing::post;
+use chrono::Utc;
+use hotseat::cli::serve::Instance;
+use hotseat::cli::settings::ServeSettings;
+use hotseat::domain::{Booking, BookingId, House, SeatNo, fingerprint};
+use hotseat::http::holds::{self, HoldCall};
+use hotseat::http::{self, App};
+use hotseat::service::Error;
+use hotseat::service::booking::Seated;
+use hotseat::service::catalog::Saved;
+use serde::Serialize;
+use sqlx::postgres::PgPoolOptions;
+use sqlx::{Executor, PgConnection, PgExecutor, PgPool};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Design {
+    Hotseat,
+    /// A pooled connection, one EXISTS and SET PX script, and one INSERT a winner
+    Redis,
+    /// A conditional UPDATE and an INSERT in a transaction
+    Postgres,
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
+    design: Design,
+    /// A baseline's connections to each store
+    pool: usize,
+    #[command(flatten)]
+    serve: ServeSettings,
+}
+
+struct Baseline {
+    app: Arc<App>,
+    postgres: PgPool,
+    /// `None` in the design that has only Postgres.
+    redis: Option<redis::Locks>,
+}
+
+pub async fn serve(settings: &Settings) -> Result<()> {
+    if settings.design == Design::Hotseat {
+        return hotseat::cli::serve::run(&settings.serve).await;
+    }
+    let (stores, size) = (&settings.serve.stores, settings.pool as u32);
+    let instance = Instance::start(&settings.serve).await?;
+    let pool = PgPoolOptions::new().min_connections(size).max_connections(size).test_before_acquire(false);
+    let postgres = pool.connect(&stores.postgres.database_url).await?;
+    postgres.execute("CREATE TABLE IF NOT EXISTS baseline_booking (LIKE booking INCLUDING ALL)").await?;
+    let redis = (settings.design == Design::Redis)
+        .then(|| redis::Locks::new(&stores.redis_url, settings.pool))
+        .transpose()?;
+
+    let baseline = Arc::new(Baseline { app: instance.app.clone(), postgres, redis });
+    let holds = Router::new().route("/v1/shows/{id}/holds", post(hold)).with_state(baseline);
+    let router = holds.fallback_service(http::router(instance.app.clone()));
+    instance.serve(router, &settings.serve.listen).await
+}
+
+/// What a design needs once the shows are published, and before it is timed.
+pub async fn prepare(design: Design, db: &mut PgConnection) -> Result<()> {
+    if design == Design::Postgres { postgres::create_seats(db).await } else { Ok(()) }
+}
+
+async fn hold(State(baseline): State<Arc<Baseline>>, request: Request) -> Response {
+    holds::answer(&baseline.app.keys, request, async |call| baseline.decide(call).await).await
+}
+
+impl Baseline {
+    async fn decide(
+        &self,
+        HoldCall { caller, show, key, request }: HoldCall,
+    ) -> Result<Saved<Seated>, Error> {
+        let house = self.app.engine.catalog.house(&show).await?;
+        house.show.check_on_sale(Utc::now())?;
+        let (user, seats) = (caller.fan()?, house.choose(&request.seats, false)?);
+        let fingerprint = fingerprint(&show, &seats, None);
+        let mut booking =
+            Booking::draft(BookingId::new(user, &key), user.clone(), &house, seats, fingerprint);
+        booking.begin(Utc::now());
+        let taken = match &self.redis {
+            Some(locks) => locks.hold(&self.postgres, &booking).await,
+            None => postgres::hold(&self.postgres, &booking).await,
+        };
+        answer(house, booking, &taken.map_err(|_| Error::Unavailable("a store is unavailable"))?)
+    }
+}
+
+fn answer(house: House, booking: Booking, taken: &[SeatNo]) -> Result<Saved<Seated>, Error> {
+    match taken {
+        [] => Ok(Saved { created: true, item: Seated { booking, house } }),
+        taken => Err(house.unavailable(taken, None).into()),
+    }
+}
+
+async fn insert_booking(db: impl PgExecutor<'_>, booking: &Booking) -> sqlx::Result<()> {
+    let insert = sqlx::query(
+        "INSERT INTO baseline_booking (id, show_key, user_id, amount, fingerprint, created_at, expires_at, seats, prices)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+    );
+    let insert = insert.bind(booking.id).bind(booking.show_key).bind(&booking.user_id).bind(booking.amount);
+    let insert = insert.bind(booking.fingerprint).bind(booking.created_at).bind(booking.expires_at);
+    insert.bind(&booking.seats).bind(&booking.prices).execute(db).await.map(drop)
+}

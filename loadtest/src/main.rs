@@ -1,0 +1,59 @@
+//! Load tests for hotseat, and the textbook designs that it is measured against.
+
+mod api;
+mod baseline;
+mod client;
+mod compare;
+mod cpu;
+mod driver;
+mod owners;
+mod rebuild;
+mod report;
+mod run;
+mod stack;
+mod venue;
+mod workload;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use hotseat::cli::ProcessSettings;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Load tests for hotseat. Exits with 1 if a promise was broken, and with 2 if the test could not be made.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON instead of a table
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    process: ProcessSettings,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run one workload, against your deployment or a local stack
+    Run(run::Settings),
+    /// Measure hotseat and the two baselines in turns, on a local stack
+    Compare(compare::Settings),
+    /// One server of a local stack
+    #[command(hide = true)]
+    Serve(Box<baseline::Settings>),
+}
+
+fn main() -> ExitCode {
+    let Cli { command, json, process } = Cli::parse();
+    process.run(async {
+        let is_clean = match command {
+            Command::Run(settings) => report::print(&run::run(&settings).await?, json),
+            Command::Compare(settings) => report::print(&compare::run(&settings).await?, json),
+            Command::Serve(settings) => baseline::serve(&settings).await.map(|()| true)?,
+        };
+        Ok(if is_clean { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    })
+}

@@ -1,0 +1,69 @@
+//! How long a sold-out stadium takes to come back after Redis loses it.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use futures_util::future::try_join_all;
+use serde_json::json;
+
+use crate::api::{Api, Target};
+use crate::baseline::Design;
+use crate::stack::Stack;
+use crate::venue::{SeatId, Venue};
+
+const PARTY: u32 = 4;
+const SELLERS: u32 = 16;
+
+pub struct Rebuild {
+    pub seconds: f64,
+    /// By Redis's own measure.
+    pub script_p99_ms: f64,
+}
+
+pub async fn measure(stack: &Stack, seats: u32, times: u32) -> Result<Vec<Rebuild>> {
+    stack.reset().await?;
+    let (server, venue) = (stack.serve(Design::Hotseat, 0)?, Venue::new(1, seats, 3_600));
+    venue.publish(&server.target).await?;
+    try_join_all((0..SELLERS).map(|seller| sell(&server.target, &venue, seller))).await?;
+
+    let (mut api, mut rebuilds) = (Api::new(&server.target), Vec::new());
+    for _ in 0..times {
+        stack.redis_command::<()>(&["FLUSHALL"]).await?;
+        stack.redis_command::<()>(&["CONFIG", "RESETSTAT"]).await?;
+        let (started, last_seat) = (Instant::now(), json!({"seats": [SeatId(seats - 1).to_string()]}));
+        let (status, answer) =
+            api.for_fan("latecomer", "late", "POST", &(venue.show_path(0) + "/holds"), &last_seat).await?;
+        let seconds = started.elapsed().as_secs_f64();
+        ensure!(status == 409, "a hold on a sold-out show got {status}: {answer}");
+
+        let stats: String = stack.redis_command(&["INFO", "latencystats"]).await?;
+        let p99 =
+            stats.split_once("_evalsha:").and_then(|(_, line)| line.split_once("p99=")?.1.split(',').next());
+        rebuilds.push(Rebuild {
+            seconds,
+            script_p99_ms: p99.context("Redis has no latency figures")?.parse::<f64>()? / 1e3,
+        });
+    }
+    Ok(rebuilds)
+}
+
+async fn sell(target: &Target, venue: &Venue, seller: u32) -> Result<()> {
+    let mut api = Api::new(target);
+    for first in (seller * PARTY..venue.seats).step_by((SELLERS * PARTY) as usize) {
+        let seats: Vec<_> =
+            (first..venue.seats.min(first + PARTY)).map(|seat| SeatId(seat).to_string()).collect();
+        let fan = format!("fan-{first}");
+        let (_, hold) = api
+            .for_fan(&fan, "1", "POST", &(venue.show_path(0) + "/holds"), &json!({"seats": seats}))
+            .await?;
+        let path = format!(
+            "/v1/bookings/{}/confirm",
+            hold["booking_id"].as_str().with_context(|| hold.to_string())?
+        );
+        let (status, answer) = api
+            .for_fan(&fan, "1", "POST", &path, &json!({"payment_reference": fan, "amount": hold["amount"]}))
+            .await?;
+        ensure!(status == 200, "a confirm got {status}: {answer}");
+    }
+    Ok(())
+}

@@ -1,0 +1,58 @@
+-- Reads a show's bitmaps, after clearing the bits of holds that have run out.
+--
+-- ARGV[1]  the number of pages
+--
+-- Returns the show's freshness and, unless it is missing or more pages were due than one call
+-- clears, the held and the sold bitmap.
+
+local page_count = tonumber(ARGV[1])
+
+local PAGES_CLEARED_A_CALL = 32
+
+local stored, fields = read_pages(page_count)
+local state, now = freshness(stored[1])
+if state == 'missing' then
+  return { state }
+elseif state == 'stale' then
+  -- No sync renews the key while Postgres is down.
+  redis.call('PEXPIRE', SHOW, IDLE_MS)
+end
+
+local function clear_lapsed(number, packed)
+  local page, seats = open_page(packed), {}
+  for seat = number * PAGE_SEATS, (number + 1) * PAGE_SEATS - 1 do
+    local byte, mask = locate(seat)
+    if bit.band(page.held[byte], 0xff - page.sold[byte], mask) ~= 0 then
+      seats[#seats + 1] = string.format('%d', seat)
+    end
+  end
+  page.due = math.huge
+  for i, record in ipairs(#seats > 0 and redis.call('HMGET', SHOW, unpack(seats)) or {}) do
+    local seat_state, _, ends
+    if record then
+      seat_state, _, ends = struct.unpack(SEAT, record)
+    end
+    if seat_state == HELD and ends > now then
+      page.due = math.min(page.due, ends)
+    else
+      local byte, mask = locate(tonumber(seats[i]))
+      page.held[byte] = page.held[byte] - mask
+    end
+  end
+  return pack_page(page)
+end
+
+local held, sold, cleared = {}, {}, 0
+for number = 0, page_count - 1 do
+  local packed = stored[number + 2] or EMPTY_PAGE
+  local _, due = struct.unpack('>dd', packed)
+  if due <= now then
+    if cleared == PAGES_CLEARED_A_CALL then
+      return { state }
+    end
+    packed, cleared = clear_lapsed(number, packed), cleared + 1
+    redis.call('HSET', SHOW, fields[number + 2], packed)
+  end
+  held[number + 1], sold[number + 1] = packed:sub(-2 * PAGE_BYTES, -PAGE_BYTES - 1), packed:sub(-PAGE_BYTES)
+end
+return { state, table.concat(held), table.concat(sold) }

@@ -1,0 +1,29 @@
+-- Begins a sync, unless the show is fresh and either not yet due or being synced by someone else.
+--
+-- ARGV[1]  a random epoch, kept if the show is new to Redis
+-- ARGV[2]  the number of pages
+--
+-- Returns nil, or the epoch, the time by Redis's clock, and each page's sum of versions.
+
+local new_epoch, page_count = ARGV[1], tonumber(ARGV[2])
+
+local LEASE_MS = 2000
+
+local stored = read_pages(page_count)
+if freshness(stored[1]) == 'fresh' then
+  return nil
+end
+
+local epoch, offset_ms, fresh_until = new_epoch, 0, 0
+if stored[1] then
+  epoch, offset_ms, fresh_until = struct.unpack(META, stored[1])
+end
+local now = redis_clock_ms()
+redis.call('HSET', SHOW, 'meta', struct.pack(META, epoch, offset_ms, fresh_until, now + LEASE_MS))
+redis.call('PEXPIRE', SHOW, IDLE_MS)
+
+local versions = {}
+for number = 0, page_count - 1 do
+  versions[number + 1] = struct.unpack('>d', stored[number + 2] or EMPTY_PAGE)
+end
+return { epoch, now, versions }

@@ -1,0 +1,77 @@
+//! `hotseat dev`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::{Args, Parser};
+
+use super::serve::Instance;
+use super::settings::{ListenSettings, ServeSettings};
+use crate::dev::{Durability, Home, Postgres, Programs, Redis, demo};
+use crate::http;
+
+#[derive(Args)]
+pub struct DevSettings {
+    /// Keeps the data and the keys between runs
+    #[arg(long, env = "HOTSEAT_DATA_DIR", default_value = ".hotseat")]
+    data_dir: PathBuf,
+    #[command(flatten)]
+    listen: ListenSettings,
+    /// Only print which of `redis` and `postgres` are not installed
+    #[arg(long)]
+    list_missing: bool,
+}
+
+pub async fn run(settings: DevSettings) -> Result<()> {
+    if settings.list_missing {
+        println!("{}", Programs::missing().join(" "));
+        return Ok(());
+    }
+    let programs = Programs::find()?;
+    let home = Home::open(&settings.data_dir)?;
+    let secrets = &home.secrets;
+    let postgres = Postgres::start(&programs, &home.folder, &secrets.store_password, Durability::Full)?;
+    let redis = Redis::start(&programs, &home.folder.join("redis"), &secrets.store_password)?;
+    let (database_url, redis_url) = (postgres.url("postgres"), redis.url());
+
+    // Flags win over the environment, which may name the user's real servers.
+    let mut serve = ServeSettings::try_parse_from([
+        "hotseat",
+        &format!("--database-url={database_url}"),
+        &format!("--redis-url={redis_url}"),
+        "--redis-mode=standalone",
+        &format!("--admin-key={}", secrets.admin_key),
+        &format!("--booking-key={}", secrets.booking_key),
+        &format!("--signing-key={}", secrets.signing_key),
+    ])?;
+    (serve.listen, serve.no_migrate) = (settings.listen, false);
+    let instance = Instance::start(&serve).await?;
+    if let Err(error) = demo::publish(&instance.app.engine.catalog).await {
+        bail!(
+            "the demo cinema could not be published ({error}); delete {} to start afresh",
+            home.folder.display()
+        );
+    }
+
+    let url = format!("http://{}", instance.address);
+    let env_file = home.write_env(&[
+        ("HOTSEAT_URL", &url),
+        ("HOTSEAT_ADMIN_KEY", &secrets.admin_key),
+        ("HOTSEAT_BOOKING_KEY", &secrets.booking_key),
+        ("DATABASE_URL", &database_url),
+        ("REDIS_URL", &redis_url),
+    ])?;
+    println!(
+        "\nhotseat is running at {url}\n\n  admin key    {}\n  booking key  {}\n\n\
+         `. {}` puts these in your shell. To hold two seats:\n\n\
+         curl {url}/v1/shows/{}/holds -H 'Authorization: Bearer {}' -H 'X-User-Id: asha' \
+         -H 'Idempotency-Key: first-try' -d '{{\"seats\": [\"A11\", \"A12\"]}}'\n",
+        secrets.admin_key,
+        secrets.booking_key,
+        env_file.display(),
+        demo::SHOW,
+        secrets.booking_key,
+    );
+    let router = http::router(instance.app.clone());
+    instance.serve(router, &serve.listen).await
+}

@@ -1,0 +1,19 @@
+//! `hotseat rebuild`.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+
+use super::settings::StoreSettings;
+use crate::domain::Id;
+
+pub async fn run(stores: &StoreSettings, shows: Vec<Id>) -> Result<()> {
+    let engine = stores.open_both().await?;
+    for id in if shows.is_empty() { engine.catalog.current_shows().await? } else { shows } {
+        let started = Instant::now();
+        let house = engine.catalog.house(&id).await.with_context(|| format!("show {id}"))?;
+        engine.inventory.rebuild(&house).await.with_context(|| format!("show {id}"))?;
+        println!("{id}: rebuilt in {} ms", started.elapsed().as_millis());
+    }
+    Ok(())
+}

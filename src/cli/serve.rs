@@ -1,0 +1,96 @@
+//! `hotseat serve`: the API, the metrics and the loops, until a signal or a loop's end stops them all.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use axum::Router;
+use axum::routing::get;
+use futures_util::FutureExt;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::settings::{ListenSettings, ServeSettings};
+use crate::http::{self, App, server};
+use crate::service::{Engine, telemetry};
+
+const METRICS_UPKEEP: Duration = Duration::from_millis(100);
+const METRICS_CONNECTIONS: usize = 64;
+
+pub async fn run(settings: &ServeSettings) -> Result<()> {
+    let instance = Instance::start(settings).await?;
+    let router = http::router(instance.app.clone());
+    instance.serve(router, &settings.listen).await
+}
+
+pub struct Instance {
+    pub app: Arc<App>,
+    pub address: SocketAddr,
+    metrics_address: SocketAddr,
+    listener: TcpListener,
+    loops: JoinSet<Result<()>>,
+    signals: [Signal; 2],
+}
+
+impl Instance {
+    pub async fn start(settings: &ServeSettings) -> Result<Self> {
+        let keys = settings.keys.check()?;
+        let bind = |name, address| {
+            server::bind(address).with_context(|| format!("{name}: cannot listen on {address}"))
+        };
+        let listener = bind("HOTSEAT_LISTEN", settings.listen.listen)?;
+        let metrics_listener = bind("HOTSEAT_METRICS_LISTEN", settings.listen.metrics_listen)?;
+        let (address, metrics_address) = (listener.local_addr()?, metrics_listener.local_addr()?);
+
+        let mut loops = JoinSet::new();
+        loops.spawn(serve_metrics(metrics_listener)?.map(Ok));
+        let stores = settings.stores.open().await?;
+        let migration_owed = stores.prepare(!settings.no_migrate).await.context("DATABASE_URL")?;
+        loops.spawn(stores.clone().watch(migration_owed).map(|result| Ok(result?)));
+        let engine = Engine::new(stores);
+        for work in engine.loops() {
+            loops.spawn(work.map(Ok));
+        }
+        let signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
+        Ok(Self { app: Arc::new(App::new(engine, keys)), address, metrics_address, listener, loops, signals })
+    }
+
+    pub async fn serve(mut self, router: Router, settings: &ListenSettings) -> Result<()> {
+        let stop = CancellationToken::new();
+        let api = tokio::spawn(server::serve(self.listener, router, settings.max_connections, stop.clone()));
+        tracing::info!(api = %self.address, metrics = %self.metrics_address, "listening");
+
+        let [terminate, interrupt] = &mut self.signals;
+        let outcome = tokio::select! {
+            _ = terminate.recv() => Ok(()),
+            _ = interrupt.recv() => Ok(()),
+            // An instance without one of its loops would limp on unnoticed. A supervisor restarts it whole.
+            Some(ended) = self.loops.join_next() => ended?.and(Err(anyhow!("a background loop ended"))),
+        };
+        tracing::info!("shutting down");
+        self.app.stopping.cancel();
+        tokio::time::sleep(Duration::from_secs(settings.drain_seconds)).await;
+        stop.cancel();
+        api.await?;
+        self.app.engine.inventory.settle().await;
+        outcome
+    }
+}
+
+fn serve_metrics(listener: TcpListener) -> Result<impl Future<Output = ()> + use<>> {
+    let recorder = telemetry::install()?;
+    let scraped = recorder.clone();
+    let router = Router::new().route("/metrics", get(async move || scraped.render()));
+    let upkeep = async move {
+        loop {
+            tokio::time::sleep(METRICS_UPKEEP).await;
+            recorder.run_upkeep();
+        }
+    };
+    Ok(async move {
+        tokio::join!(upkeep, server::serve(listener, router, METRICS_CONNECTIONS, CancellationToken::new()));
+    })
+}

@@ -1,0 +1,61 @@
+//! Every way in which a request can be turned down.
+
+use compact_str::CompactString;
+
+use super::{BookingId, Money};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("the body is over this call's limit of {limit_bytes} bytes")]
+    BodyTooLarge { limit_bytes: usize },
+    #[error("the body did not arrive in time")]
+    BodyTooSlow,
+    #[error("send a valid key or fan token as `Authorization: Bearer ...`")]
+    Unauthenticated,
+    #[error("the token has expired; get a new one")]
+    TokenExpired,
+    #[error("this call needs {0}")]
+    Forbidden(&'static str),
+    #[error("there is no such {0}")]
+    NotFound(&'static str),
+    #[error("this path does not take that method")]
+    MethodNotAllowed,
+    #[error("{0}")]
+    InUse(&'static str),
+    #[error("this show has no such seats; its layout lists the ones it has")]
+    UnknownSeats { seats: Vec<CompactString> },
+    #[error("some of the seats are taken; choose others")]
+    SeatsUnavailable { seats: Vec<CompactString>, your_booking_id: Option<BookingId> },
+    #[error("one user may have {max_seats_per_user} seats of this show, held and sold together")]
+    SeatLimitReached { max_seats_per_user: u32 },
+    #[error("the show takes no holds: {0}")]
+    NotOnSale(&'static str),
+    #[error("this Idempotency-Key was used for a different request; send a new key")]
+    IdempotencyKeyReused,
+    #[error("the hold has ended; make a new one")]
+    HoldEnded,
+    #[error("the booking is confirmed; only cancelling it changes it")]
+    AlreadyConfirmed,
+    #[error("the booking is not a sale; release it instead")]
+    NotConfirmed,
+    #[error("a payment is under way for these seats, so they cannot be changed")]
+    PaymentPending,
+    #[error("the show's policy does not let this caller cancel the booking")]
+    CancellationNotAllowed,
+    #[error("the hold has ended and its seats cannot be had; refund the payment")]
+    HoldLost,
+    #[error("the booking's amount is {amount}; refund the payment")]
+    AmountMismatch { amount: Money },
+    #[error("another payment has paid for the booking; refund this one")]
+    AlreadyPaid,
+    #[error("this payment_reference belongs to another booking")]
+    PaymentReferenceReused,
+}
+
+impl Refusal {
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::Invalid(message.into())
+    }
+}

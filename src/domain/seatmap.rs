@@ -1,0 +1,80 @@
+//! Which seats are taken, a bit a seat.
+
+use std::ops::Range;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::SeatNo;
+
+/// Seat 0 is the highest bit of the first byte. A blocked seat is set in both.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Bitmaps {
+    pub held: Vec<u8>,
+    pub sold: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Available,
+    Held,
+    Sold,
+    Blocked,
+}
+
+impl Bitmaps {
+    pub fn mark(&self, seat: SeatNo) -> Mark {
+        let is_set = |bits: &[u8]| bits[seat as usize / 8] & (0x80 >> (seat % 8)) != 0;
+        match (is_set(&self.held), is_set(&self.sold)) {
+            (false, false) => Mark::Available,
+            (true, false) => Mark::Held,
+            (false, true) => Mark::Sold,
+            (true, true) => Mark::Blocked,
+        }
+    }
+
+    /// A bitmap that starts at the first of `seats`, with a bit for each whose mark is wanted.
+    pub fn select(&self, seats: Range<SeatNo>, wanted: impl Fn(Mark) -> bool) -> Vec<u8> {
+        let mut bits = vec![0; seats.len().div_ceil(8)];
+        for (index, _) in seats.enumerate().filter(|&(_, seat)| wanted(self.mark(seat))) {
+            bits[index / 8] |= 0x80 >> (index % 8);
+        }
+        bits
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Counts {
+    pub available: u32,
+    pub held: u32,
+    pub sold: u32,
+    pub blocked: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Availability {
+    Available,
+    /// Nothing is free now, but holds may lapse.
+    AllHeld,
+    SoldOut,
+}
+
+impl Counts {
+    pub fn add(&mut self, mark: Mark) {
+        match mark {
+            Mark::Available => self.available += 1,
+            Mark::Held => self.held += 1,
+            Mark::Sold => self.sold += 1,
+            Mark::Blocked => self.blocked += 1,
+        }
+    }
+
+    pub fn availability(self) -> Availability {
+        match self {
+            Self { available: 1.., .. } => Availability::Available,
+            Self { held: 1.., .. } => Availability::AllHeld,
+            _ => Availability::SoldOut,
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! A show: what its publisher sets, and the rules that follow from it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+use chrono_tz::Tz;
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    BookingId, Currency, Id, Layout, Line, MAX_PRICE, Moment, Money, Refusal, SeatNo, SeatRow, ShowTime,
+};
+
+/// The most seats in any booking, the box office's included, and the highest cap for a user.
+pub const MAX_BOOKING_SEATS: u32 = 1_000;
+
+/// Names a show's seats in both stores. Random, and replaced when the seats are numbered anew, so
+/// nothing left of a deleted show or an earlier layout can be taken for this one's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ShowKey(pub i64);
+
+/// Names one version of a screen's layout, which never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LayoutKey(pub i64);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ShowStatus {
+    /// Listed, but not on sale.
+    Scheduled,
+    #[default]
+    Open,
+    /// No new holds; holders may finish.
+    Closed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ShowTerms {
+    pub screen_id: Id,
+    pub movie_id: Id,
+    pub starts_at: ShowTime,
+    pub currency: Currency,
+    /// By category, in the currency's minor unit.
+    #[schema(value_type = BTreeMap<String, i64>)]
+    pub prices: BTreeMap<Line, Money>,
+    #[serde(default)]
+    pub status: ShowStatus,
+    pub sales_open_at: Option<ShowTime>,
+    /// By default the start.
+    pub sales_close_at: Option<ShowTime>,
+    #[serde(default = "number::<480>")]
+    #[schema(default = 480, minimum = 1, maximum = 3600)]
+    pub hold_seconds: u32,
+    /// What extending a hold adds, once.
+    #[serde(default = "number::<300>")]
+    #[schema(default = 300, maximum = 3600)]
+    pub payment_grace_seconds: u32,
+    /// How long seats are kept for a payment whose outcome is unknown.
+    #[serde(default = "number::<1800>")]
+    #[schema(default = 1800, minimum = 1, maximum = 86400)]
+    pub payment_ceiling_seconds: u32,
+    #[serde(default = "number::<10>")]
+    #[schema(default = 10, minimum = 1, maximum = 1000)]
+    pub max_seats_per_booking: u32,
+    /// Held and sold together.
+    #[serde(default = "number::<10>")]
+    #[schema(default = 10, minimum = 1, maximum = 1000)]
+    pub max_seats_per_user: u32,
+    pub format: Option<Line>,
+    pub language: Option<Line>,
+    /// Never listed in public, and can be deleted with its bookings.
+    #[serde(default)]
+    pub test: bool,
+}
+
+pub(super) fn number<const N: u32>() -> u32 {
+    N
+}
+
+pub fn within<T: PartialOrd + std::fmt::Display>(
+    field: impl std::fmt::Display,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), Refusal> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(Refusal::invalid(format!("{field}: must be {} to {}, not {value}", range.start(), range.end())))
+}
+
+/// Where a show plays.
+#[derive(Clone, Debug)]
+pub struct Venue {
+    pub theatre_id: Id,
+    pub zone: Tz,
+    pub layout_key: LayoutKey,
+    pub layout_version: i32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Show {
+    pub id: Id,
+    pub key: ShowKey,
+    pub venue: Venue,
+    pub terms: ShowTerms,
+    pub starts_at: Moment,
+    sale: Range<Moment>,
+}
+
+impl Show {
+    pub fn new(id: Id, key: ShowKey, venue: Venue, mut terms: ShowTerms) -> Result<Self, Refusal> {
+        within("hold_seconds", terms.hold_seconds, 1..=3_600)?;
+        within("payment_grace_seconds", terms.payment_grace_seconds, 0..=3_600)?;
+        within("payment_ceiling_seconds", terms.payment_ceiling_seconds, 1..=86_400)?;
+        within("max_seats_per_booking", terms.max_seats_per_booking, 1..=MAX_BOOKING_SEATS)?;
+        within("max_seats_per_user", terms.max_seats_per_user, 1..=MAX_BOOKING_SEATS)?;
+        for (category, &price) in &terms.prices {
+            within(format_args!("prices.{category}"), price, 0..=MAX_PRICE)?;
+        }
+        let starts_at = terms.starts_at.pin("starts_at", venue.zone)?;
+        let pin = |time: &mut Option<ShowTime>, field, default| {
+            time.as_mut().map_or(Ok(default), |time| time.pin(field, venue.zone))
+        };
+        let sale = pin(&mut terms.sales_open_at, "sales_open_at", Moment::MIN_UTC)?
+            ..pin(&mut terms.sales_close_at, "sales_close_at", starts_at)?;
+        if sale.is_empty() {
+            return Err(Refusal::invalid(
+                "sales_open_at: must be before sales_close_at, by default the start",
+            ));
+        }
+        Ok(Self { id, key, venue, terms, starts_at, sale })
+    }
+
+    pub fn check_on_sale(&self, now: Moment) -> Result<(), Refusal> {
+        let reason = match self.terms.status {
+            ShowStatus::Closed => "its sale is closed",
+            _ if now >= self.sale.end => "its sale has ended",
+            ShowStatus::Open if now >= self.sale.start => return Ok(()),
+            ShowStatus::Open | ShowStatus::Scheduled => "its sale has not opened",
+        };
+        Err(Refusal::NotOnSale(reason))
+    }
+
+    pub fn hold_time(&self) -> TimeDelta {
+        TimeDelta::seconds(self.terms.hold_seconds.into())
+    }
+}
+
+/// A show with its seats.
+#[derive(Clone, Debug)]
+pub struct House {
+    pub show: Arc<Show>,
+    pub layout: Arc<Layout>,
+}
+
+impl House {
+    pub fn check_prices(&self) -> Result<(), Refusal> {
+        match self.layout.categories.iter().find(|&name| !self.show.terms.prices.contains_key(name)) {
+            Some(name) => Err(Refusal::invalid(format!("prices: the layout's category {name} has no price"))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn price_of_category(&self, category: &Line) -> Money {
+        self.show.terms.prices[category]
+    }
+
+    pub fn price(&self, seat: SeatNo) -> Money {
+        self.price_of_category(self.layout.category_of(seat))
+    }
+
+    /// The seats that a request names, if one booking may have that many.
+    pub fn choose(&self, ids: &[CompactString], box_office: bool) -> Result<Vec<SeatNo>, Refusal> {
+        let most = if box_office { MAX_BOOKING_SEATS } else { self.show.terms.max_seats_per_booking };
+        self.layout.resolve(ids, most as usize)
+    }
+
+    pub fn unavailable(&self, seats: &[SeatNo], your_booking_id: Option<BookingId>) -> Refusal {
+        Refusal::SeatsUnavailable { seats: self.layout.ids(seats), your_booking_id }
+    }
+
+    /// Refuses, naming the seats, unless there is a row for each one that is wanted.
+    pub fn require_all(&self, wanted: &[SeatNo], got: &[SeatRow]) -> Result<(), Refusal> {
+        if got.len() == wanted.len() {
+            return Ok(());
+        }
+        let got: BTreeSet<_> = got.iter().map(|row| row.seat).collect();
+        let missing: Vec<_> = wanted.iter().copied().filter(|seat| !got.contains(seat)).collect();
+        Err(self.unavailable(&missing, None))
+    }
+
+    pub fn over_cap(&self) -> Refusal {
+        Refusal::SeatLimitReached { max_seats_per_user: self.show.terms.max_seats_per_user }
+    }
+}

@@ -1,0 +1,60 @@
+//! Times as publishers write them.
+
+use chrono::{DateTime, Datelike, FixedOffset, MappedLocalTime, NaiveDateTime, TimeZone, Utc};
+use chrono_tz::Tz;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Refusal;
+
+pub type Moment = DateTime<Utc>;
+
+/// RFC 3339. Without an offset it is read in the theatre's zone.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, try_from = "String")]
+#[schema(example = "2030-10-17T22:00:00+05:30")]
+pub enum ShowTime {
+    Exact(DateTime<FixedOffset>),
+    #[schema(value_type = String)]
+    Local(NaiveDateTime),
+}
+
+impl TryFrom<String> for ShowTime {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let time = DateTime::parse_from_rfc3339(&text).map(Self::Exact).or_else(|_| {
+            text.parse().or_else(|_| NaiveDateTime::parse_from_str(&text, "%FT%R")).map(Self::Local)
+        });
+        let year = |time: &Self| match time {
+            Self::Exact(time) => time.year(),
+            Self::Local(time) => time.year(),
+        };
+        time.ok()
+            .filter(|time| (2000..3000).contains(&year(time)))
+            .ok_or("must be a time such as 2030-10-17T22:00:00+05:30, in the years 2000 to 2999")
+    }
+}
+
+impl ShowTime {
+    /// Pins the time to one instant, written with the zone's offset.
+    pub fn pin(&mut self, field: &str, zone: Tz) -> Result<Moment, Refusal> {
+        let exact = match *self {
+            Self::Exact(time) => time.with_timezone(&zone),
+            Self::Local(time) => match zone.from_local_datetime(&time) {
+                MappedLocalTime::Single(time) => time,
+                MappedLocalTime::Ambiguous(first, second) => {
+                    let (first, second) = (first.to_rfc3339(), second.to_rfc3339());
+                    return Err(Refusal::invalid(format!(
+                        "{field}: a clock change repeats {time} in {zone}; write {first} or {second}"
+                    )));
+                }
+                MappedLocalTime::None => {
+                    return Err(Refusal::invalid(format!("{field}: a clock change skips {time} in {zone}")));
+                }
+            },
+        };
+        *self = Self::Exact(exact.fixed_offset());
+        Ok(exact.to_utc())
+    }
+}

@@ -1,0 +1,79 @@
+//! Who is calling: API keys and fan tokens.
+
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderName, header};
+use chrono::Utc;
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+
+use super::App;
+use super::extract::header_text;
+use crate::domain::{Caller, FanClaims, Refusal, Role, Signer};
+use crate::service::Error;
+
+static USER_ID: HeaderName = HeaderName::from_static("x-user-id");
+
+/// Keys are compared by their hashes, so the time taken tells nothing, not even a key's length.
+type KeyHash = [u64; 4];
+
+pub struct Keys {
+    api_keys: Vec<(KeyHash, Role)>,
+    pub(super) fan_tokens: Signer,
+}
+
+fn hash(key: &[u8]) -> KeyHash {
+    let digest = Sha256::digest(key);
+    let (words, _) = digest.as_chunks();
+    std::array::from_fn(|index| u64::from_ne_bytes(words[index]))
+}
+
+impl Keys {
+    pub fn new<'a>(api_keys: impl IntoIterator<Item = (&'a String, Role)>, signing_keys: &[String]) -> Self {
+        Self {
+            api_keys: api_keys.into_iter().map(|(key, role)| (hash(key.as_bytes()), role)).collect(),
+            fan_tokens: Signer::new("fan", signing_keys),
+        }
+    }
+
+    pub fn identify(&self, headers: &HeaderMap) -> Result<Caller, Refusal> {
+        let authorization = headers.get(header::AUTHORIZATION).ok_or(Refusal::Unauthenticated)?;
+        let secret = match authorization.as_bytes().split_at_checked("bearer ".len()) {
+            Some((scheme, secret)) if scheme.eq_ignore_ascii_case(b"bearer ") => secret.trim_ascii(),
+            _ => return Err(Refusal::Unauthenticated),
+        };
+        let offered = hash(secret);
+        if let Some(&(_, role)) = self.api_keys.iter().find(|(key, _)| key.ct_eq(&offered).into()) {
+            return Ok(Caller { role, user: header_text(headers, &USER_ID, "X-User-Id")? });
+        }
+        let FanClaims { sub } = self.fan_tokens.verify(secret, Utc::now())?;
+        if headers.get(&USER_ID).is_some_and(|named| named.as_bytes() != sub.as_bytes()) {
+            return Err(Refusal::Forbidden("the booking key, since X-User-Id names another user"));
+        }
+        Ok(Caller { role: Role::Fan, user: Some(sub) })
+    }
+}
+
+impl FromRequestParts<Arc<App>> for Caller {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
+        Ok(app.keys.identify(&parts.headers)?)
+    }
+}
+
+/// Proof that the caller has the admin key.
+pub struct Admin;
+
+impl FromRequestParts<Arc<App>> for Admin {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
+        match app.keys.identify(&parts.headers)?.role {
+            Role::Admin => Ok(Self),
+            _ => Err(Refusal::Forbidden("the admin key").into()),
+        }
+    }
+}

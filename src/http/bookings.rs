@@ -1,0 +1,220 @@
+//! A booking after its hold.
+
+use axum::response::{IntoResponse, Response};
+use chrono::{DateTime, Utc};
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::blocks::SeatList;
+use super::extract::{Json, Path, Query};
+use super::{AppState, Routes};
+use crate::domain::{
+    BookingId, Caller, Currency, HistoryEntry, Id, Line, Payment, Reference, Status, Text, UserId,
+};
+use crate::service::booking::{Filter, Record, Seated};
+use crate::service::{Page, Paging, Result};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(get_booking))
+        .routes(routes!(list_bookings))
+        .routes(routes!(swap_seats))
+        .routes(routes!(extend_hold))
+        .routes(routes!(release_hold))
+        .routes(routes!(confirm_booking))
+        .routes(routes!(cancel_booking))
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Booking)]
+pub struct BookingView<'a> {
+    booking_id: BookingId,
+    /// Short, to read out.
+    reference: Reference,
+    show_id: &'a Id,
+    user_id: &'a UserId,
+    status: Status,
+    /// In layout order.
+    seats: Vec<&'a str>,
+    items: Vec<Item<'a>>,
+    amount: i64,
+    currency: Currency,
+    created_at: DateTime<Utc>,
+    hold_expires_at: DateTime<Utc>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Item<'a> {
+    seat: &'a str,
+    category: &'a str,
+    price: i64,
+}
+
+impl<'a> From<&'a Seated> for BookingView<'a> {
+    fn from(Seated { booking, house }: &'a Seated) -> Self {
+        let item = |(&seat, &price)| Item {
+            seat: &house.layout.seat(seat).id,
+            category: house.layout.category_of(seat),
+            price,
+        };
+        let items: Vec<_> = booking.seats.iter().zip(&booking.prices).map(item).collect();
+        Self {
+            booking_id: booking.id,
+            reference: booking.id.reference(),
+            show_id: &booking.show_id,
+            user_id: &booking.user_id,
+            status: booking.status,
+            seats: items.iter().map(|item| item.seat).collect(),
+            items,
+            amount: booking.amount,
+            currency: house.show.terms.currency,
+            created_at: booking.created_at,
+            hold_expires_at: booking.expires_at,
+        }
+    }
+}
+
+impl IntoResponse for Seated {
+    fn into_response(self) -> Response {
+        Json(BookingView::from(&self)).into_response()
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+struct BookingRecord<'a> {
+    #[serde(flatten)]
+    booking: BookingView<'a>,
+    payments: Vec<Payment>,
+    /// The last 200 events, oldest first. Making the hold is not one.
+    history: Vec<HistoryEntry>,
+}
+
+/// Read a booking, with its payments and history
+#[utoipa::path(get, path = "/v1/bookings/{id}", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
+    responses((status = OK, body = BookingRecord)))]
+async fn get_booking(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Response> {
+    let Record { seated, payments, history } = app.engine.bookings.record(&caller, id).await?;
+    Ok(Json(BookingRecord { booking: (&seated).into(), payments, history }).into_response())
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct BookingsQuery {
+    show_id: Option<Id>,
+    user_id: Option<UserId>,
+    status: Option<Status>,
+    /// Needs `show_id`.
+    #[param(value_type = Option<String>)]
+    seat: Option<CompactString>,
+    reference: Option<Reference>,
+    payment_reference: Option<Line>,
+    #[param(minimum = 1, maximum = 200, default = 50)]
+    limit: Option<i64>,
+    cursor: Option<Line>,
+}
+
+/// List bookings, newest first
+///
+/// The user's own. An admin sees everyone's.
+#[utoipa::path(get, path = "/v1/bookings", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
+    params(BookingsQuery), responses((status = OK, body = Page<BookingView>)))]
+async fn list_bookings(
+    app: AppState,
+    caller: Caller,
+    Query(query): Query<BookingsQuery>,
+) -> Result<Response> {
+    let BookingsQuery { show_id, user_id, status, seat, reference, payment_reference, limit, cursor } = query;
+    let filter = Filter { show_id, user_id, status, seat, reference, payment_reference };
+    let Page { items, next_cursor } =
+        app.engine.bookings.list(&caller, filter, &Paging { limit, cursor }).await?;
+    Ok(Json(Page { items: items.iter().map(BookingView::from).collect(), next_cursor }).into_response())
+}
+
+/// Swap an unpaid hold's seats
+///
+/// All or nothing, with the same deadline. Seats that stay keep their price.
+#[utoipa::path(put, path = "/v1/bookings/{id}/seats", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
+    request_body = SeatList, responses((status = OK, body = BookingView)))]
+async fn swap_seats(
+    app: AppState,
+    caller: Caller,
+    Path(id): Path<BookingId>,
+    body: Json<SeatList>,
+) -> Result<Seated> {
+    app.engine.bookings.swap(&caller, id, &body.0.seats).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Extension {
+    /// With the booking key: keep the seats for the show's `payment_ceiling_seconds`, and allow no swaps.
+    #[serde(default)]
+    payment_pending: bool,
+}
+
+/// Extend a hold by the show's grace
+///
+/// A repeat adds nothing.
+#[utoipa::path(post, path = "/v1/bookings/{id}/extend", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
+    request_body = Option<Extension>, responses((status = OK, body = BookingView)))]
+async fn extend_hold(
+    app: AppState,
+    caller: Caller,
+    Path(id): Path<BookingId>,
+    body: Json<Extension>,
+) -> Result<Seated> {
+    app.engine.bookings.extend(&caller, id, body.0.payment_pending).await
+}
+
+/// Give up a hold
+///
+/// It can never void a sale: a confirmed booking gets 409 `ALREADY_CONFIRMED`.
+#[utoipa::path(post, path = "/v1/bookings/{id}/release", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
+    responses((status = OK, body = BookingView)))]
+async fn release_hold(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Seated> {
+    app.engine.bookings.release(&caller, id).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Confirmation {
+    /// Your own id of the payment. It pays for one booking, and its answer never changes.
+    payment_reference: Line,
+    amount: i64,
+}
+
+/// Confirm a booking that was paid for outside hotseat
+///
+/// After 409 `HOLD_LOST`, `AMOUNT_MISMATCH` or `ALREADY_PAID`, refund the payment.
+#[utoipa::path(post, path = "/v1/bookings/{id}/confirm", tag = "booking", security(("booking" = []), ("admin" = [])),
+    request_body = Confirmation, responses((status = OK, body = BookingView)))]
+async fn confirm_booking(
+    app: AppState,
+    caller: Caller,
+    Path(id): Path<BookingId>,
+    body: Json<Confirmation>,
+) -> Result<Seated> {
+    app.engine.bookings.confirm(&caller, id, &body.0.payment_reference, body.0.amount).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Cancellation {
+    /// Kept in the booking's history.
+    reason: Option<Text>,
+}
+
+/// Cancel a sale
+#[utoipa::path(post, path = "/v1/bookings/{id}/cancel", tag = "booking", security(("admin" = [])),
+    request_body = Option<Cancellation>, responses((status = OK, body = BookingView)))]
+async fn cancel_booking(
+    app: AppState,
+    caller: Caller,
+    Path(id): Path<BookingId>,
+    body: Json<Cancellation>,
+) -> Result<Seated> {
+    app.engine.bookings.cancel(&caller, id, body.0.reason).await
+}

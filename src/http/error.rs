@@ -1,0 +1,102 @@
+//! The one shape of every error.
+
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use compact_str::CompactString;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::extract::json_response;
+use crate::domain::{BookingId, Refusal};
+use crate::service::Error;
+
+#[derive(Default, Serialize, ToSchema)]
+pub struct ErrorBody {
+    /// A code for programs.
+    #[schema(example = "SEATS_UNAVAILABLE")]
+    error: &'static str,
+    /// What is wrong and what to do.
+    message: String,
+    /// The seats that are taken, or unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<String>>)]
+    seats: Option<Vec<CompactString>>,
+    /// The caller's own booking that has some of the seats.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    your_booking_id: Option<BookingId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_seats_per_user: Option<u32>,
+    /// What the booking costs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    amount: Option<i64>,
+}
+
+fn status_and_code(refusal: &Refusal) -> (u16, &'static str) {
+    match refusal {
+        Refusal::Unauthenticated => (401, "UNAUTHENTICATED"),
+        Refusal::TokenExpired => (401, "TOKEN_EXPIRED"),
+        Refusal::Forbidden(_) => (403, "FORBIDDEN"),
+        Refusal::NotFound(_) => (404, "NOT_FOUND"),
+        Refusal::MethodNotAllowed => (405, "METHOD_NOT_ALLOWED"),
+        Refusal::BodyTooSlow => (408, "REQUEST_TIMEOUT"),
+        Refusal::InUse(_) => (409, "IN_USE"),
+        Refusal::SeatsUnavailable { .. } => (409, "SEATS_UNAVAILABLE"),
+        Refusal::SeatLimitReached { .. } => (409, "SEAT_LIMIT_REACHED"),
+        Refusal::NotOnSale(_) => (409, "NOT_ON_SALE"),
+        Refusal::HoldEnded => (409, "HOLD_ENDED"),
+        Refusal::AlreadyConfirmed => (409, "ALREADY_CONFIRMED"),
+        Refusal::NotConfirmed => (409, "NOT_CONFIRMED"),
+        Refusal::PaymentPending => (409, "PAYMENT_PENDING"),
+        Refusal::CancellationNotAllowed => (409, "CANCELLATION_NOT_ALLOWED"),
+        Refusal::HoldLost => (409, "HOLD_LOST"),
+        Refusal::AmountMismatch { .. } => (409, "AMOUNT_MISMATCH"),
+        Refusal::AlreadyPaid => (409, "ALREADY_PAID"),
+        Refusal::BodyTooLarge { .. } => (413, "BODY_TOO_LARGE"),
+        Refusal::Invalid(_) => (422, "INVALID_REQUEST"),
+        Refusal::UnknownSeats { .. } => (422, "UNKNOWN_SEATS"),
+        Refusal::IdempotencyKeyReused => (422, "IDEMPOTENCY_KEY_REUSED"),
+        Refusal::PaymentReferenceReused => (422, "PAYMENT_REFERENCE_REUSED"),
+    }
+}
+
+impl Error {
+    pub(super) fn status_and_code(&self) -> (u16, &'static str) {
+        match self {
+            Self::Refused(refusal) => status_and_code(refusal),
+            Self::Unavailable(_) => (503, "UNAVAILABLE"),
+            Self::Internal(_) => (500, "INTERNAL"),
+        }
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let (status, error) = self.status_and_code();
+        let mut body = ErrorBody { error, message: self.to_string(), ..ErrorBody::default() };
+        match self {
+            Self::Refused(Refusal::SeatsUnavailable { seats, your_booking_id }) => {
+                (body.seats, body.your_booking_id) = (Some(seats), your_booking_id);
+            }
+            Self::Refused(Refusal::UnknownSeats { seats }) => body.seats = Some(seats),
+            Self::Refused(Refusal::SeatLimitReached { max_seats_per_user }) => {
+                body.max_seats_per_user = Some(max_seats_per_user);
+            }
+            Self::Refused(Refusal::AmountMismatch { amount }) => body.amount = Some(amount),
+            Self::Internal(error) => {
+                tracing::error!(%error, "a request failed");
+                metrics::counter!("hotseat_internal_errors_total").increment(1);
+                body.message = "hotseat has a fault; its log has the details".into();
+            }
+            Self::Refused(_) | Self::Unavailable(_) => {}
+        }
+        let mut response = json_response(StatusCode::from_u16(status).expect("listed above"), &body);
+        match status {
+            401 => {
+                response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
+            }
+            429 | 503 => response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1")),
+            _ => None,
+        };
+        response
+    }
+}

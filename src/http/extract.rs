@@ -1,0 +1,151 @@
+//! Reading requests and writing JSON. Whatever cannot be read is refused by name, in the API's error shape.
+
+use std::fmt::Display;
+use std::str::FromStr;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::body::Body as _;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::domain::Refusal;
+use crate::service::Error;
+use crate::service::catalog::Saved;
+
+pub const ORDINARY: usize = 128 << 10;
+/// For a body that may list every seat of a stadium.
+pub const HUGE: usize = 32 << 20;
+
+/// An error may quote the input, which may be long.
+const MAX_MESSAGE_CHARS: usize = 600;
+
+fn invalid(problem: impl Display) -> Refusal {
+    Refusal::invalid(problem.to_string().chars().take(MAX_MESSAGE_CHARS).collect::<String>())
+}
+
+/// A JSON body of at most `LIMIT` bytes, or a JSON answer. An empty body reads as `{}`.
+pub struct Json<T, const LIMIT: usize = ORDINARY>(pub T);
+
+impl<T: DeserializeOwned + Send + 'static, S: Sync, const LIMIT: usize> FromRequest<S> for Json<T, LIMIT> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Error> {
+        Ok(Self(read_json(request.into_body(), LIMIT).await?))
+    }
+}
+
+pub async fn read_json<T: DeserializeOwned + Send + 'static>(
+    body: Body,
+    limit_bytes: usize,
+) -> Result<T, Refusal> {
+    let bytes = read_body(body, limit_bytes).await?;
+    if bytes.len() <= ORDINARY {
+        return parse(&bytes);
+    }
+    tokio::task::spawn_blocking(move || parse(&bytes)).await.expect("parsing does not panic")
+}
+
+pub async fn read_body(body: Body, limit_bytes: usize) -> Result<Bytes, Refusal> {
+    let too_large = Refusal::BodyTooLarge { limit_bytes };
+    if body.size_hint().lower() > HUGE as u64 {
+        return Err(too_large);
+    }
+    let patience = Duration::from_secs(if limit_bytes > ORDINARY { 120 } else { 10 });
+    match tokio::time::timeout(patience, Limited::new(body, limit_bytes).collect()).await {
+        Ok(Ok(body)) => Ok(body.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large),
+        Ok(Err(error)) => Err(invalid(format_args!("the body could not be read: {error}"))),
+        Err(_) => Err(Refusal::BodyTooSlow),
+    }
+}
+
+fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Refusal> {
+    let json = if json.is_empty() { b"{}" } else { json };
+    serde_json::from_slice(json).map_err(|error| match error.is_data() {
+        // Tracking the path costs time, so only a body that has failed pays for it.
+        true => {
+            locate::<T, _>(&mut serde_json::Deserializer::from_slice(json)).err().unwrap_or(invalid(error))
+        }
+        false => invalid(format_args!("the body is not valid JSON: {error}")),
+    })
+}
+
+/// Deserializes, naming the field that is at fault.
+pub fn locate<'de, T: DeserializeOwned, D: serde::Deserializer<'de>>(input: D) -> Result<T, Refusal> {
+    serde_path_to_error::deserialize(input).map_err(invalid)
+}
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        json_response(StatusCode::OK, &self.0)
+    }
+}
+
+impl<T: Serialize> IntoResponse for Saved<T> {
+    fn into_response(self) -> Response {
+        json_response(if self.created { StatusCode::CREATED } else { StatusCode::OK }, &self.item)
+    }
+}
+
+pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
+
+pub fn json_response(status: StatusCode, body: &impl Serialize) -> Response {
+    let mut json = Vec::with_capacity(512);
+    serde_json::to_writer(&mut json, body).expect("answers are plain JSON");
+    let mut response = Response::new(Body::from(json));
+    *response.status_mut() = status;
+    response.headers_mut().insert(header::CONTENT_TYPE, JSON);
+    response
+}
+
+/// An id that cannot exist names nothing, unless the call would create it.
+pub struct Path<T>(pub T);
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Error> {
+        match axum::extract::Path::from_request_parts(parts, state).await {
+            Ok(path) => Ok(Self(path.0)),
+            Err(problem) if parts.method == axum::http::Method::PUT => Err(invalid(format_args!(
+                "the id in the path: {}",
+                problem.body_text().trim_start_matches("Invalid URL: ")
+            ))
+            .into()),
+            Err(_) => Err(Refusal::NotFound("thing: the id in the path is malformed").into()),
+        }
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
+        Ok(Self(
+            axum::extract::Query::try_from_uri(&parts.uri).map_err(|problem| invalid(problem.body_text()))?.0,
+        ))
+    }
+}
+
+/// `label` is the header's name as people write it.
+pub fn header_text<T: FromStr<Err: Display>>(
+    headers: &HeaderMap,
+    name: &HeaderName,
+    label: &str,
+) -> Result<Option<T>, Refusal> {
+    let parse = |value: &HeaderValue| {
+        let text =
+            str::from_utf8(value.as_bytes()).map_err(|_| invalid(format_args!("{label}: is not UTF-8")))?;
+        text.parse().map_err(|problem| invalid(format_args!("{label}: {problem}")))
+    };
+    headers.get(name).map(parse).transpose()
+}

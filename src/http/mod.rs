@@ -1,0 +1,72 @@
+//! The API: one file a resource, whose handlers parse, call a service and shape the answer.
+
+pub mod auth;
+mod blocks;
+pub mod bookings;
+mod browse;
+mod cached;
+mod error;
+mod extract;
+mod health;
+pub mod holds;
+mod layouts;
+mod seatmaps;
+pub mod server;
+mod shows;
+mod spec;
+mod tokens;
+mod venues;
+
+use std::sync::Arc;
+
+use axum::Router;
+use tokio_util::sync::CancellationToken;
+use utoipa_axum::router::OpenApiRouter;
+
+use self::auth::Keys;
+use self::layouts::LayoutCache;
+pub use self::spec::document;
+use crate::domain::Refusal;
+use crate::service::{Engine, Error};
+
+pub struct App {
+    pub engine: Engine,
+    pub keys: Keys,
+    /// Cancelled when the instance begins to shut down.
+    pub stopping: CancellationToken,
+    layouts: LayoutCache,
+}
+
+type AppState = axum::extract::State<Arc<App>>;
+type Routes = OpenApiRouter<Arc<App>>;
+
+impl App {
+    pub fn new(engine: Engine, keys: Keys) -> Self {
+        Self { engine, keys, stopping: CancellationToken::new(), layouts: LayoutCache::default() }
+    }
+}
+
+fn routes() -> Routes {
+    let resources = [
+        venues::routes(),
+        shows::routes(),
+        blocks::routes(),
+        browse::routes(),
+        layouts::routes(),
+        seatmaps::routes(),
+        holds::routes(),
+        bookings::routes(),
+        tokens::routes(),
+        health::routes(),
+        spec::routes(),
+    ];
+    resources.into_iter().fold(OpenApiRouter::with_openapi(spec::frame()), OpenApiRouter::merge)
+}
+
+pub fn router(app: Arc<App>) -> Router {
+    let (router, _) = routes().split_for_parts();
+    router
+        .fallback(async || Error::from(Refusal::NotFound("path; /openapi.json lists them")))
+        .method_not_allowed_fallback(async || Error::from(Refusal::MethodNotAllowed))
+        .with_state(app)
+}

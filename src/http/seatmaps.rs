@@ -1,0 +1,110 @@
+//! Seat maps.
+
+use axum::extract::Request;
+use axum::http::HeaderValue;
+use axum::response::Response;
+use data_encoding::BASE64;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::extract::{Path, Query};
+use super::{AppState, Routes, cached};
+use crate::domain::{Availability, Bitmaps, Counts, Currency, House, Id, Mark, Refusal};
+use crate::service::Result;
+use crate::service::inventory::{Rendered, View};
+
+const CACHE_CONTROL: HeaderValue = HeaderValue::from_static("public, max-age=0, s-maxage=1");
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(get_seat_map))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct MapQuery {
+    /// Only this section's seats and counts.
+    section: Option<String>,
+    #[param(inline)]
+    format: Option<Format>,
+}
+
+#[derive(PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    List,
+    Bitmap,
+}
+
+#[derive(Serialize, ToSchema)]
+struct SeatMap<'a> {
+    layout_version: i32,
+    availability: Availability,
+    currency: Currency,
+    categories: Vec<Category<'a>>,
+    counts: Counts,
+    /// In the list format: the seats that are held, sold or blocked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unavailable: Option<Vec<&'a str>>,
+    /// In the bitmap format: base64, with the map's first seat as the highest bit of the first byte.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held: Option<String>,
+    /// Like `held`. Blocked seats are set here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sold: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Category<'a> {
+    name: &'a str,
+    price: i64,
+    available: u32,
+}
+
+fn render(house: &House, bitmaps: &Bitmaps, view: View) -> Rendered {
+    let layout = &house.layout;
+    let seats = view.section.map_or(0..layout.len(), |section| layout.sections[section].seats.clone());
+    let (mut counts, mut available) = (Counts::default(), vec![None; layout.categories.len()]);
+    for seat in seats.clone() {
+        let mark = bitmaps.mark(seat);
+        counts.add(mark);
+        *available[usize::from(layout.seat(seat).category)].get_or_insert(0) +=
+            u32::from(mark == Mark::Available);
+    }
+    let categories = layout.categories.iter().zip(available).filter_map(|(name, available)| {
+        Some(Category { name, price: house.price_of_category(name), available: available? })
+    });
+    let unavailable = seats.clone().filter(|&seat| bitmaps.mark(seat) != Mark::Available);
+    let bitmap = |wanted: fn(Mark) -> bool| {
+        view.as_bitmaps.then(|| BASE64.encode(&bitmaps.select(seats.clone(), wanted)))
+    };
+    cached::render(&SeatMap {
+        layout_version: house.show.venue.layout_version,
+        availability: counts.availability(),
+        currency: house.show.terms.currency,
+        categories: categories.collect(),
+        counts,
+        unavailable: (!view.as_bitmaps).then(|| unavailable.map(|seat| &*layout.seat(seat).id).collect()),
+        held: bitmap(|mark| mark == Mark::Held),
+        sold: bitmap(|mark| matches!(mark, Mark::Sold | Mark::Blocked)),
+    })
+}
+
+/// Read a show's seat map
+///
+/// It may lag by 250 ms. Only a hold says for certain whether a seat is free.
+#[utoipa::path(get, path = "/v1/shows/{id}/seatmap", tag = "browsing", params(MapQuery),
+    responses((status = OK, body = SeatMap), (status = NOT_MODIFIED)))]
+async fn get_seat_map(
+    app: AppState,
+    Path(id): Path<Id>,
+    Query(query): Query<MapQuery>,
+    request: Request,
+) -> Result<Response> {
+    let house = app.engine.catalog.house(&id).await?;
+    let section = query.section.map(|name| house.layout.section(&name).ok_or(Refusal::NotFound("section")));
+    let view = View { section: section.transpose()?, as_bitmaps: query.format == Some(Format::Bitmap) };
+    let map = app.engine.inventory.seat_map(&house).await?;
+    Ok(cached::respond(map.view(view, render), CACHE_CONTROL, request.headers()))
+}

@@ -1,0 +1,74 @@
+//! The OpenAPI document, made from the handlers.
+
+use std::sync::LazyLock;
+
+use axum::http::{HeaderMap, HeaderValue};
+use axum::response::Response;
+use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
+use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Required, ResponseBuilder};
+use utoipa_axum::routes;
+
+use super::error::ErrorBody;
+use super::{Routes, cached};
+use crate::service::inventory::Rendered;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(get_openapi))
+}
+
+#[derive(utoipa::OpenApi)]
+#[openapi(info(title = "hotseat"), components(schemas(ErrorBody)))]
+struct Frame;
+
+pub fn frame() -> OpenApi {
+    let mut frame = <Frame as utoipa::OpenApi>::openapi();
+    let callers = [
+        ("admin", "An admin key."),
+        ("booking", "A booking key. Name the fan in `X-User-Id`."),
+        ("fan", "A token from `POST /v1/fan-tokens`."),
+    ];
+    for (name, description) in callers {
+        let bearer = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(description)).build();
+        frame.components.get_or_insert_default().add_security_scheme(name, SecurityScheme::Http(bearer));
+    }
+    frame
+}
+
+pub fn document() -> OpenApi {
+    let mut document = super::routes().into_openapi();
+    for item in document.paths.paths.values_mut() {
+        let operations = [&mut item.get, &mut item.put, &mut item.post, &mut item.patch, &mut item.delete];
+        operations.into_iter().flatten().for_each(add_common_parts);
+    }
+    document
+}
+
+fn add_common_parts(operation: &mut Operation) {
+    let errors = [
+        ("4XX", "Refused; `error` says why."),
+        ("5XX", "Unavailable: wait for `Retry-After`, then repeat the call."),
+    ];
+    for (statuses, description) in errors {
+        let body = Content::new(Some(Ref::from_schema_name("ErrorBody")));
+        let response = ResponseBuilder::new().description(description).content("application/json", body);
+        operation.responses.responses.insert(statuses.into(), RefOr::T(response.build()));
+    }
+    let booking_key = SecurityRequirement::new("booking", [""; 0]);
+    if operation.security.iter().flatten().any(|requirement| *requirement == booking_key) {
+        let user = ParameterBuilder::new()
+            .name("X-User-Id")
+            .parameter_in(ParameterIn::Header)
+            .required(Required::False)
+            .description(Some("The fan that a key's holder calls for."))
+            .schema(Some(Ref::from_schema_name("UserId")));
+        operation.parameters.get_or_insert_default().push(user.build().into());
+    }
+}
+
+/// This document
+#[utoipa::path(get, path = "/openapi.json", tag = "operating", responses((status = OK, body = Object), (status = NOT_MODIFIED)))]
+async fn get_openapi(headers: HeaderMap) -> Response {
+    static DOCUMENT: LazyLock<Rendered> = LazyLock::new(|| cached::render(&document()));
+    cached::respond(DOCUMENT.clone(), HeaderValue::from_static("no-cache"), &headers)
+}

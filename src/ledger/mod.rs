@@ -1,0 +1,18 @@
+//! Postgres, which decides who has a seat. One file a table group; its functions take a connection.
+
+pub mod audit;
+pub mod blocks;
+pub mod bookings;
+pub mod browse;
+mod error;
+pub mod events;
+pub mod holds;
+pub mod payments;
+mod pool;
+pub mod seats;
+pub mod shows;
+mod types;
+pub mod venues;
+
+pub use error::{Error, Result};
+pub use pool::{Db, Ledger};

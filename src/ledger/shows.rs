@@ -1,0 +1,143 @@
+//! Shows, their locks, and the feed of changes to them.
+
+use sqlx::postgres::PgRow;
+use sqlx::types::Json;
+use sqlx::{FromRow, Row};
+
+use super::error::refusing;
+use super::{Db, Result};
+use crate::domain::{Id, Refusal, Show, ShowKey, Venue};
+
+macro_rules! select_shows {
+    ($rest:literal) => {
+        concat!(
+            "SELECT s.id, s.key, s.doc, s.theatre_id, t.doc -> 'timezone' AS zone, s.layout_key, l.version AS layout_version
+             FROM show s JOIN theatre t ON t.id = s.theatre_id JOIN layout l ON l.key = s.layout_key ",
+            $rest
+        )
+    };
+}
+
+impl FromRow<'_, PgRow> for Venue {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            theatre_id: row.try_get("theatre_id")?,
+            zone: row.try_get::<Json<_>, _>("zone")?.0,
+            layout_key: row.try_get("layout_key")?,
+            layout_version: row.try_get("layout_version")?,
+        })
+    }
+}
+
+impl FromRow<'_, PgRow> for Show {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let terms = row.try_get::<Json<_>, _>("doc")?.0;
+        Self::new(row.try_get("id")?, row.try_get("key")?, Venue::from_row(row)?, terms)
+            .map_err(|refusal| sqlx::Error::Decode(refusal.into()))
+    }
+}
+
+pub async fn get(db: &mut Db, id: &Id) -> Result<Option<Show>> {
+    Ok(sqlx::query_as(select_shows!("WHERE s.id = $1")).bind(id).fetch_optional(db).await?)
+}
+
+pub async fn list(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Show>> {
+    let query = sqlx::query_as(select_shows!("WHERE s.id > $1 ORDER BY s.id LIMIT $2"));
+    Ok(query.bind(after).bind(limit).fetch_all(db).await?)
+}
+
+/// The shows that have not begun or are still selling.
+pub async fn ids_of_current(db: &mut Db) -> Result<Vec<Id>> {
+    let sql = "SELECT id FROM show WHERE greatest(starts_at, (doc ->> 'sales_close_at')::timestamptz) > now() ORDER BY id";
+    Ok(sqlx::query_scalar(sql).fetch_all(db).await?)
+}
+
+/// Makes publishers take turns until the transaction ends.
+pub async fn lock_catalog(db: &mut Db) -> Result<()> {
+    sqlx::query("SELECT pg_advisory_xact_lock(show_lock(0) + 16)").execute(db).await?;
+    Ok(())
+}
+
+/// Keeps the show's seats from being renumbered or deleted. Refuses if that has happened.
+pub async fn share_lock(db: &mut Db, key: ShowKey) -> Result<()> {
+    sqlx::query("SELECT pg_advisory_xact_lock_shared(show_lock($1))").bind(key).execute(&mut *db).await?;
+    let found = sqlx::query("SELECT FROM show WHERE key = $1").bind(key).fetch_optional(db).await?;
+    Ok(found.map(drop).ok_or(Refusal::NotFound("show"))?)
+}
+
+/// Waits for every claim under way on the show, and keeps out new ones.
+pub async fn lock_alone(db: &mut Db, key: ShowKey) -> Result<()> {
+    sqlx::query("SELECT pg_advisory_xact_lock(show_lock($1))").bind(key).execute(db).await?;
+    Ok(())
+}
+
+/// Whether the show has bookings, and whether it has blocks.
+pub async fn usage(db: &mut Db, key: ShowKey) -> Result<(bool, bool)> {
+    let sql = "SELECT EXISTS (SELECT FROM booking WHERE show_key = $1), EXISTS (SELECT FROM block WHERE show_key = $1)";
+    Ok(sqlx::query_as(sql).bind(key).fetch_one(db).await?)
+}
+
+/// Needs [`lock_catalog`].
+pub async fn save(db: &mut Db, show: &Show) -> Result<()> {
+    let missing = |field, id: &Id| Refusal::invalid(format!("{field}_id: there is no {field} {id}"));
+    sqlx::query(
+        "INSERT INTO show VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE
+         SET key = $2, layout_key = $3, theatre_id = $4, movie_id = $5, starts_at = $6, test = $7, doc = $8",
+    )
+    .bind(&show.id)
+    .bind(show.key)
+    .bind(show.venue.layout_key)
+    .bind(&show.venue.theatre_id)
+    .bind(&show.terms.movie_id)
+    .bind(show.starts_at)
+    .bind(show.terms.test)
+    .bind(Json(&show.terms))
+    .execute(&mut *db)
+    .await
+    .map_err(refusing([
+        ("show_movie", missing("movie", &show.terms.movie_id)),
+        ("show_layout", missing("screen", &show.terms.screen_id)),
+    ]))?;
+    announce(db, std::slice::from_ref(&show.id)).await
+}
+
+/// Needs [`lock_catalog`].
+pub async fn delete(db: &mut Db, id: &Id) -> Result<()> {
+    sqlx::query("DELETE FROM show WHERE id = $1").bind(id).execute(&mut *db).await?;
+    announce(db, std::slice::from_ref(id)).await
+}
+
+/// Deletes everything that is kept under a show's key.
+pub async fn purge(db: &mut Db, key: ShowKey) -> Result<()> {
+    sqlx::query(
+        "WITH gone AS (DELETE FROM booking WHERE show_key = $1 RETURNING id),
+              payments AS (DELETE FROM payment WHERE booking_id IN (TABLE gone)),
+              events AS (DELETE FROM event WHERE booking_id IN (TABLE gone)),
+              tickets AS (DELETE FROM ticket_seat WHERE show_key = $1)
+         DELETE FROM show_seat WHERE show_key = $1",
+    )
+    .bind(key)
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+pub async fn in_theatre(db: &mut Db, theatre: &Id) -> Result<Vec<Show>> {
+    Ok(sqlx::query_as(select_shows!("WHERE s.theatre_id = $1")).bind(theatre).fetch_all(db).await?)
+}
+
+/// Tells every instance to read these shows again. Needs [`lock_catalog`].
+pub async fn announce(db: &mut Db, ids: &[Id]) -> Result<()> {
+    let sql = "INSERT INTO show_change SELECT unnest($1) ON CONFLICT (show_id) DO UPDATE SET revision = excluded.revision";
+    sqlx::query(sql).bind(ids).execute(db).await?;
+    Ok(())
+}
+
+pub async fn changes_after(db: &mut Db, revision: i64, limit: i64) -> Result<Vec<(Id, i64)>> {
+    let sql = "SELECT show_id, revision FROM show_change WHERE revision > $1 ORDER BY revision LIMIT $2";
+    Ok(sqlx::query_as(sql).bind(revision).bind(limit).fetch_all(db).await?)
+}
+
+pub async fn ids(db: &mut Db) -> Result<Vec<Id>> {
+    Ok(sqlx::query_scalar("SELECT id FROM show ORDER BY id").fetch_all(db).await?)
+}

@@ -1,0 +1,145 @@
+//! Theatres, movies, screens and layouts.
+
+use sqlx::AssertSqlSafe;
+use sqlx::types::Json;
+
+use super::error::refusing;
+use super::{Db, Result};
+use crate::domain::{
+    Id, LayoutKey, Line, Movie, Plan, Published, Refusal, Screen, ScreenSummary, Theatre, Venue,
+};
+
+/// Something stored whole, as it was published.
+pub trait Document: serde::Serialize + serde::de::DeserializeOwned + Send + Sync + Unpin + 'static {
+    const TABLE: &str;
+}
+
+impl Document for Theatre {
+    const TABLE: &str = "theatre";
+}
+
+impl Document for Movie {
+    const TABLE: &str = "movie";
+}
+
+/// Returns whether the document is new.
+pub async fn put<T: Document>(db: &mut Db, id: &Id, doc: &T) -> Result<bool> {
+    let table = T::TABLE;
+    let sql = format!(
+        "INSERT INTO {table} VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET doc = $2 RETURNING xmax = 0"
+    );
+    Ok(sqlx::query_scalar(AssertSqlSafe(sql)).bind(id).bind(Json(doc)).fetch_one(db).await?)
+}
+
+pub async fn get<T: Document>(db: &mut Db, id: &Id) -> Result<T> {
+    let sql = format!("SELECT doc FROM {} WHERE id = $1", T::TABLE);
+    let doc: Option<Json<T>> = sqlx::query_scalar(AssertSqlSafe(sql)).bind(id).fetch_optional(db).await?;
+    Ok(doc.ok_or(Refusal::NotFound(T::TABLE))?.0)
+}
+
+pub async fn list<T: Document>(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Published<T>>> {
+    let sql = format!("SELECT id, doc FROM {} WHERE id > $1 ORDER BY id LIMIT $2", T::TABLE);
+    let rows: Vec<(Id, Json<T>)> =
+        sqlx::query_as(AssertSqlSafe(sql)).bind(after).bind(limit).fetch_all(db).await?;
+    Ok(rows.into_iter().map(|(id, doc)| Published { id, fields: doc.0 }).collect())
+}
+
+pub async fn delete<T: Document>(db: &mut Db, id: &Id) -> Result<()> {
+    delete_from(db, T::TABLE, id).await
+}
+
+pub async fn delete_screen(db: &mut Db, id: &Id) -> Result<()> {
+    delete_from(db, "screen", id).await
+}
+
+async fn delete_from(db: &mut Db, table: &'static str, id: &Id) -> Result<()> {
+    let has_shows = || Refusal::InUse("it has shows; delete them first");
+    let sql = format!("DELETE FROM {table} WHERE id = $1");
+    sqlx::query(AssertSqlSafe(sql)).bind(id).execute(db).await.map_err(refusing([
+        ("screen_theatre", Refusal::InUse("it has screens; delete them first")),
+        ("show_theatre", has_shows()),
+        ("show_movie", has_shows()),
+        ("show_layout", has_shows()),
+    ]))?;
+    Ok(())
+}
+
+/// Adds a layout version if the plan differs from the last. Returns whether the screen is new, and the version.
+pub async fn put_screen(
+    db: &mut Db,
+    id: &Id,
+    screen: &Screen,
+    plan: &str,
+    seat_count: i32,
+) -> Result<(bool, i32)> {
+    let no_theatre = Refusal::invalid(format!("theatre_id: there is no theatre {}", screen.theatre_id));
+    let (created, version) = sqlx::query_as(
+        "INSERT INTO screen AS s VALUES ($1, $2, $3, 1)
+         ON CONFLICT (id) DO UPDATE SET theatre_id = $2, name = $3, layout_version = s.layout_version +
+             (SELECT (plan <> $4)::integer FROM layout WHERE screen_id = $1 AND version = s.layout_version)
+         RETURNING xmax = 0, layout_version",
+    )
+    .bind(id)
+    .bind(&screen.theatre_id)
+    .bind(&screen.name)
+    .bind(plan)
+    .fetch_one(&mut *db)
+    .await
+    .map_err(refusing([("screen_theatre", no_theatre)]))?;
+    sqlx::query("INSERT INTO layout (screen_id, version, seat_count, plan) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING")
+        .bind(id)
+        .bind(version)
+        .bind(seat_count)
+        .bind(plan)
+        .execute(db)
+        .await?;
+    Ok((created, version))
+}
+
+pub async fn screens(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Published<ScreenSummary>>> {
+    let rows: Vec<(Id, Id, Line, i32, i32)> = sqlx::query_as(
+        "SELECT s.id, theatre_id, name, version, seat_count
+         FROM screen s JOIN layout ON (screen_id, version) = (s.id, layout_version)
+         WHERE s.id > $1 ORDER BY s.id LIMIT $2",
+    )
+    .bind(after)
+    .bind(limit)
+    .fetch_all(db)
+    .await?;
+    let published = |(id, theatre_id, name, layout_version, seat_count)| Published {
+        id,
+        fields: ScreenSummary { theatre_id, name, layout_version, seat_count },
+    };
+    Ok(rows.into_iter().map(published).collect())
+}
+
+pub async fn screen(db: &mut Db, id: &Id) -> Result<(ScreenSummary, Plan)> {
+    let row: Option<(Id, Line, i32, i32, Json<Plan>)> = sqlx::query_as(
+        "SELECT theatre_id, name, version, seat_count, plan::json
+         FROM screen s JOIN layout ON (screen_id, version) = (s.id, layout_version) WHERE s.id = $1",
+    )
+    .bind(id)
+    .fetch_optional(db)
+    .await?;
+    let (theatre_id, name, layout_version, seat_count, plan) = row.ok_or(Refusal::NotFound("screen"))?;
+    Ok((ScreenSummary { theatre_id, name, layout_version, seat_count }, plan.0))
+}
+
+/// Where a show put on this screen today would play.
+pub async fn venue_of_screen(db: &mut Db, id: &Id) -> Result<Option<Venue>> {
+    Ok(sqlx::query_as(
+        "SELECT theatre_id, t.doc -> 'timezone' AS zone, l.key AS layout_key, layout_version
+         FROM screen s JOIN layout l ON (screen_id, version) = (s.id, layout_version)
+         JOIN theatre t ON t.id = theatre_id WHERE s.id = $1",
+    )
+    .bind(id)
+    .fetch_optional(db)
+    .await?)
+}
+
+/// A layout's plan, as JSON.
+pub async fn plan(db: &mut Db, key: LayoutKey) -> Result<String> {
+    let plan =
+        sqlx::query_scalar("SELECT plan FROM layout WHERE key = $1").bind(key).fetch_optional(db).await?;
+    Ok(plan.ok_or(Refusal::NotFound("layout"))?)
+}

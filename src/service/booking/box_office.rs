@@ -1,0 +1,44 @@
+//! An admin's hold. It is not part of the crowd, so it asks Postgres directly.
+
+use super::Bookings;
+use crate::domain::{Booking, BookingId, House, Id, Refusal};
+use crate::ledger::{self, blocks, holds, seats, shows};
+use crate::service::Result;
+use crate::service::catalog::Saved;
+
+impl Bookings {
+    pub(super) async fn hold_at_box_office(
+        &self,
+        house: &House,
+        draft: &Booking,
+        block: Option<&Id>,
+    ) -> Result<Option<Saved<Booking>>> {
+        let key = house.show.key;
+        let write = self.ledger.transact(async |db| {
+            shows::share_lock(db, key).await?;
+            if let Some(block) = block {
+                if !blocks::exists(db, key, block).await? {
+                    return Err(Refusal::NotFound("block").into());
+                }
+                let freed = seats::free(db, key, &draft.seats, BookingId::of_block(block)).await?;
+                house.require_all(&draft.seats, &freed)?;
+            }
+            let mut booking = draft.clone();
+            let rows = holds::commit(db, &[draft]).await?.take(&mut booking);
+            Ok((booking, rows.ok_or_else(|| house.unavailable(&[], None))?))
+        });
+        match write.await {
+            Ok((booking, rows)) => {
+                self.inventory.copy_now(house, &rows).await;
+                Ok(Some(Saved { created: true, item: booking }))
+            }
+            Err(ledger::Error::Refused(refusal)) if block.is_some() => {
+                Ok(Some(self.replay(draft).await?.ok_or(refusal)?))
+            }
+            Err(ledger::Error::Refused(Refusal::SeatsUnavailable { .. })) => {
+                self.explain_miss(house, draft).await
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+}

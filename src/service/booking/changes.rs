@@ -1,0 +1,61 @@
+//! Swapping, extending, releasing and cancelling.
+
+use chrono::Utc;
+use compact_str::CompactString;
+
+use super::{Bookings, Seated};
+use crate::domain::{BookingId, Caller, Refusal, Text};
+use crate::live::{Answer, Intent};
+use crate::service::inventory::Outcome;
+use crate::service::{Error, Result};
+
+impl Bookings {
+    pub async fn swap(&self, caller: &Caller, id: BookingId, seat_ids: &[CompactString]) -> Result<Seated> {
+        let Seated { mut booking, house } = self.find(caller, id).await?;
+        let seats = house.choose(seat_ids, booking.box_office)?;
+        // A trial, so that a swap which cannot happen takes no seat from anyone even for a moment.
+        if booking.swap(&house, &seats, Utc::now())?.is_none() {
+            return Ok(Seated { booking, house });
+        }
+        let is_fans = !booking.box_office;
+        if is_fans {
+            match self.inventory.request(&house, Intent::Swap, booking).await? {
+                Outcome::Answered(Answer::Won) => {}
+                Outcome::Answered(Answer::Taken { seats, yours }) => {
+                    return Err(house.unavailable(&seats, yours).into());
+                }
+                _ => return Err(house.over_cap().into()),
+            }
+        }
+        let swapped =
+            self.apply_rule(caller, id, |booking, house, now| booking.swap(house, &seats, now)).await;
+        if let Err(Error::Refused(refusal)) = &swapped {
+            let redis_was_wrong = is_fans && matches!(refusal, Refusal::SeatsUnavailable { .. });
+            metrics::counter!("hotseat_backstop_refusals_total").increment(redis_was_wrong.into());
+            self.inventory.withdraw(&house, id, &seats).await?;
+        }
+        swapped
+    }
+
+    pub async fn extend(&self, caller: &Caller, id: BookingId, payment_pending: bool) -> Result<Seated> {
+        if payment_pending {
+            caller.require_backend()?;
+        }
+        match self
+            .apply_rule(caller, id, |booking, house, now| booking.extend(&house.show, payment_pending, now))
+            .await
+        {
+            // It ran out, and a seat went, between the lock and the claim.
+            Err(Error::Refused(Refusal::SeatsUnavailable { .. })) => Err(Refusal::HoldEnded.into()),
+            extended => extended,
+        }
+    }
+
+    pub async fn release(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
+        self.apply_rule(caller, id, |booking, _, _| booking.release()).await
+    }
+
+    pub async fn cancel(&self, caller: &Caller, id: BookingId, reason: Option<Text>) -> Result<Seated> {
+        self.apply_rule(caller, id, |booking, _, _| booking.cancel(caller.role, reason.clone())).await
+    }
+}

@@ -1,0 +1,37 @@
+//! The life of a booking: [`hold`] makes it, and every later change goes through [`transition`].
+
+mod box_office;
+mod changes;
+mod confirm;
+mod hold;
+mod reads;
+mod sweeper;
+mod transition;
+
+use std::sync::Arc;
+
+pub use self::hold::HoldRequest;
+pub use self::reads::{Filter, Record};
+use super::catalog::Catalog;
+use super::inventory::Inventory;
+use crate::domain::{Booking, House};
+use crate::ledger::Ledger;
+
+pub struct Bookings {
+    ledger: Ledger,
+    searches: Ledger,
+    catalog: Arc<Catalog>,
+    inventory: Arc<Inventory>,
+}
+
+/// A booking with the show that gives its seats their names.
+pub struct Seated {
+    pub booking: Booking,
+    pub house: House,
+}
+
+impl Bookings {
+    pub fn new(ledger: &Ledger, catalog: Arc<Catalog>, inventory: Arc<Inventory>) -> Self {
+        Self { ledger: ledger.clone(), searches: ledger.lane(1, reads::SEARCH_DEADLINE), catalog, inventory }
+    }
+}

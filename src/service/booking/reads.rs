@@ -1,0 +1,96 @@
+//! Reading bookings.
+
+use std::time::Duration;
+
+use compact_str::CompactString;
+
+use super::{Bookings, Seated};
+use crate::domain::{
+    Booking, BookingId, Caller, HistoryEntry, Id, Line, Payment, Reference, Refusal, Role, Status, UserId,
+};
+use crate::ledger::bookings::{self, Search};
+use crate::ledger::{self, events, payments};
+use crate::service::page::timed_cursor;
+use crate::service::{Page, Paging, Result};
+
+const MAX_HISTORY: i64 = 200;
+
+/// An admin's filter may have to go through every booking there is.
+pub(super) const SEARCH_DEADLINE: Duration = Duration::from_secs(30);
+
+/// A booking with all that has happened to it.
+pub struct Record {
+    pub seated: Seated,
+    pub payments: Vec<Payment>,
+    pub history: Vec<HistoryEntry>,
+}
+
+pub struct Filter {
+    pub show_id: Option<Id>,
+    pub user_id: Option<UserId>,
+    pub status: Option<Status>,
+    pub seat: Option<CompactString>,
+    pub reference: Option<Reference>,
+    pub payment_reference: Option<Line>,
+}
+
+impl Bookings {
+    pub(super) async fn find(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
+        let booking = self.ledger.run(async |db| bookings::get(db, id).await).await?;
+        self.seat(
+            booking.filter(|booking| caller.may_see(&booking.user_id)).ok_or(Refusal::NotFound("booking"))?,
+        )
+        .await
+    }
+
+    async fn seat(&self, booking: Booking) -> Result<Seated> {
+        Ok(Seated { house: self.catalog.house_with_key(&booking.show_id, booking.show_key).await?, booking })
+    }
+
+    pub async fn record(&self, caller: &Caller, id: BookingId) -> Result<Record> {
+        let seated = self.find(caller, id).await?;
+        let read = self.ledger.run(async |db| {
+            Ok((payments::of_booking(db, id).await?, events::history(db, id, MAX_HISTORY).await?))
+        });
+        let (payments, history) = read.await?;
+        Ok(Record { seated, payments, history })
+    }
+
+    /// Newest first. Only an admin sees beyond one user's.
+    pub async fn list(&self, caller: &Caller, filter: Filter, paging: &Paging) -> Result<Page<Seated>> {
+        let (user, ledger) = match (caller.role, filter.user_id) {
+            (Role::Admin, user) => (user.or(caller.user.clone()), &self.searches),
+            (_, Some(user)) if user != *caller.fan()? => {
+                return Err(Refusal::Forbidden("the admin key").into());
+            }
+            _ => (Some(caller.fan()?.clone()), &self.ledger),
+        };
+        let house = match &filter.show_id {
+            Some(show) => match self.catalog.house(show).await {
+                Err(ledger::Error::Refused(_)) => return Ok(Page { items: vec![], next_cursor: None }),
+                house => Some(house?),
+            },
+            None => None,
+        };
+        let seat = match (filter.seat, &house) {
+            (Some(seat), Some(house)) => Some(house.layout.resolve(&[seat], 1)?[0]),
+            (Some(_), None) => return Err(Refusal::invalid("seat: also name the show_id").into()),
+            (None, _) => None,
+        };
+        let search = Search {
+            user,
+            show: house.map(|house| house.show.key),
+            seat,
+            status: filter.status,
+            reference: filter.reference,
+            payment_reference: filter.payment_reference,
+            before: paging.after_time()?.map(|(time, id)| (time, BookingId(id))),
+            limit: paging.rows_to_fetch()?,
+        };
+        let mut found = Vec::new();
+        for booking in ledger.run(async |db| bookings::search(db, &search).await).await? {
+            found.push(self.seat(booking).await?);
+        }
+        Ok(Page::new(found, search.limit, |last| timed_cursor(last.booking.created_at, last.booking.id)))
+    }
+}

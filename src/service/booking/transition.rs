@@ -1,0 +1,126 @@
+//! The one way in which a booking changes: lock it, apply a rule, make the seats follow, write the
+//! event, commit, and tell Redis.
+
+use super::{Bookings, Seated};
+use crate::domain::{
+    Booking, BookingId, Caller, Event, HistoryEntry, House, Moment, Refusal, Role, Ruling, SeatRow, SeatState,
+};
+use crate::ledger::events::{self, NewEvent};
+use crate::ledger::{self, Db, bookings, seats};
+use crate::service::Result;
+
+/// A locked booking inside a transaction.
+pub struct Transition {
+    pub booking: Booking,
+    pub house: House,
+    /// By Postgres's clock.
+    pub now: Moment,
+    by: Role,
+    /// As Postgres has it, but for an expiry that nobody has written down yet.
+    recorded: Booking,
+    unrecorded_expiry: Option<Event>,
+    changed_seats: Vec<SeatRow>,
+    events: Vec<&'static str>,
+}
+
+impl Transition {
+    /// Stores what a rule has done to `self.booking`. Refuses if one of its seats cannot be had.
+    pub async fn record(&mut self, db: &mut Db, event: Event) -> ledger::Result<()> {
+        self.move_seats(db).await?;
+        bookings::save(db, &self.booking).await?;
+        let expiry = self.unrecorded_expiry.take().map(|expiry| (expiry, Role::System));
+        let entries = expiry.into_iter().chain([(event, self.by)]).map(|(event, by)| {
+            self.events.push(event.name());
+            let entry = HistoryEntry { event, at: self.now, by };
+            NewEvent { booking: self.booking.id, test: self.house.show.terms.test, entry }
+        });
+        events::append(db, &entries.collect::<Vec<_>>()).await?;
+        self.recorded = self.booking.clone();
+        Ok(())
+    }
+
+    async fn move_seats(&mut self, db: &mut Db) -> ledger::Result<()> {
+        let Booking { id, show_key, .. } = self.booking;
+        let (before, after) = (self.recorded.seat_state(), self.booking.seat_state());
+        if (before, &self.recorded.seats) == (after, &self.booking.seats) {
+            return Ok(());
+        }
+        let kept = if after == SeatState::Free { &[][..] } else { &self.booking.seats };
+        if !kept.is_empty() {
+            // Even the seats that it has: its deadline may pass, and someone take one, at any moment.
+            let claimed = seats::claim(db, show_key, kept, id, after).await?;
+            self.house.require_all(kept, &claimed)?;
+            self.changed_seats.extend(claimed);
+        }
+        let given_up: Vec<_> =
+            self.recorded.seats.iter().copied().filter(|seat| kept.binary_search(seat).is_err()).collect();
+        self.changed_seats.extend(seats::free(db, show_key, &given_up, id).await?);
+
+        if before == SeatState::Sold {
+            seats::unsell(db, show_key, &given_up, id).await?;
+        } else if after == SeatState::Sold {
+            let sold_already = seats::sell(db, &self.booking).await?;
+            if !sold_already.is_empty() {
+                tracing::error!(booking = %id, "ticket_seat stopped a double sale that show_seat let through");
+                return Err(self.house.unavailable(&sold_already, None).into());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Bookings {
+    /// Runs `work` on the locked booking. If it fails, nothing that it did remains.
+    pub async fn transition<T>(
+        &self,
+        caller: &Caller,
+        id: BookingId,
+        work: impl AsyncFnOnce(&mut Db, &mut Transition) -> ledger::Result<T> + Clone,
+    ) -> Result<(Seated, T)> {
+        let commit = self.ledger.transact(async move |db| {
+            let mut transition = self.open(db, caller, id).await?;
+            let value = work(db, &mut transition).await?;
+            Ok((transition, value))
+        });
+        let (Transition { booking, house, changed_seats, events, .. }, value) = commit.await?;
+        self.inventory.copy_now(&house, &changed_seats).await;
+        for event in events {
+            metrics::counter!("hotseat_transitions_total", "event" => event).increment(1);
+        }
+        Ok((Seated { booking, house }, value))
+    }
+
+    /// A transition that is one pure rule.
+    pub(super) async fn apply_rule(
+        &self,
+        caller: &Caller,
+        id: BookingId,
+        rule: impl Fn(&mut Booking, &House, Moment) -> Ruling + Sync,
+    ) -> Result<Seated> {
+        let change = self.transition(caller, id, async |db, locked| {
+            match rule(&mut locked.booking, &locked.house, locked.now)? {
+                Some(event) => locked.record(db, event).await,
+                None => Ok(()),
+            }
+        });
+        Ok(change.await?.0)
+    }
+
+    async fn open(&self, db: &mut Db, caller: &Caller, id: BookingId) -> ledger::Result<Transition> {
+        let stored = bookings::lock(db, id).await?.filter(|stored| caller.may_see(&stored.booking.user_id));
+        let bookings::Stored { mut booking, now, .. } = stored.ok_or(Refusal::NotFound("booking"))?;
+        let house = self.catalog.house_with_key(&booking.show_id, booking.show_key).await?;
+        let unrecorded_expiry = booking.expire(now);
+        let recorded = booking.clone();
+        Ok(Transition {
+            booking,
+            house,
+            now,
+            by: caller.role,
+            recorded,
+            unrecorded_expiry,
+            changed_seats: vec![],
+            events: vec![],
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! Shows and layouts in memory, kept current by following Postgres's feed of changes.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
+
+use chrono::{TimeDelta, Utc};
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use parking_lot::RwLock;
+use quick_cache::sync::{Cache, DefaultLifecycle};
+use quick_cache::{OptionsBuilder, Weighter};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::Catalog;
+use crate::domain::{House, Id, Layout, LayoutKey, Refusal, Show, ShowKey};
+use crate::ledger::{self, shows, venues};
+use crate::service::coalesced::Coalesced;
+
+const MAX_SHOWS: usize = 20_000;
+/// About 100 MB.
+const MAX_SEATS: u64 = 1_000_000;
+const POLL_EVERY: Duration = Duration::from_millis(250);
+/// However many unknown ids are asked for, the feed is read no more often than this.
+const POLL_GAP: Duration = Duration::from_millis(20);
+const CHANGES_A_QUERY: i64 = 10_000;
+const TIDY_EVERY: Duration = Duration::from_secs(60);
+
+pub(super) struct ShowCache {
+    shows: Cache<Id, Option<Arc<Show>>>,
+    layouts: Cache<LayoutKey, Arc<Layout>, BySeats>,
+    /// A hash of every id that was ever published, so that any other is refused without a query.
+    published: RwLock<HashSet<u64>>,
+    hasher: RandomState,
+    revision: AtomicI64,
+    polls: Coalesced<bool>,
+}
+
+#[derive(Clone)]
+struct BySeats;
+
+impl Weighter<LayoutKey, Arc<Layout>> for BySeats {
+    fn weight(&self, _: &LayoutKey, layout: &Arc<Layout>) -> u64 {
+        layout.seats.len() as u64 + 10
+    }
+}
+
+impl Default for ShowCache {
+    fn default() -> Self {
+        // One shard, since a stadium would not fit in a share of the whole.
+        let options = OptionsBuilder::new()
+            .shards(1)
+            .estimated_items_capacity(2_000)
+            .weight_capacity(MAX_SEATS)
+            .build();
+        let options = options.expect("both capacities are set");
+        Self {
+            shows: Cache::new(MAX_SHOWS),
+            layouts: Cache::with_options(options, BySeats, Default::default(), DefaultLifecycle::default()),
+            published: RwLock::default(),
+            hasher: RandomState::default(),
+            revision: AtomicI64::new(0),
+            polls: Coalesced::default(),
+        }
+    }
+}
+
+impl ShowCache {
+    /// Also voids a load that is under way, which may have read the old row.
+    pub fn note_change(&self, id: &Id) {
+        self.published.write().insert(self.hasher.hash_one(id));
+        self.shows.remove(id);
+    }
+
+    fn was_published(&self, id: &Id) -> bool {
+        self.published.read().contains(&self.hasher.hash_one(id))
+    }
+
+    fn drop_finished(&self) {
+        let yesterday = Utc::now() - TimeDelta::days(1);
+        self.shows.retain(|_, show| show.as_ref().is_some_and(|show| show.starts_at > yesterday));
+        let in_use: HashSet<_> =
+            self.shows.iter().filter_map(|(_, show)| Some(show?.venue.layout_key)).collect();
+        self.layouts.retain(|key, _| in_use.contains(key));
+    }
+}
+
+impl Catalog {
+    /// Costs no query for a show in use, nor one each for ids that name no show.
+    pub async fn house(&self, id: &Id) -> ledger::Result<House> {
+        if let Some(Some(show)) = self.cache.shows.get(id)
+            && let Some(layout) = self.cache.layouts.get(&show.venue.layout_key)
+        {
+            return Ok(House { show, layout });
+        }
+        Box::pin(self.load_house(id)).await
+    }
+
+    /// The house of a booking, even if this instance has yet to hear that the show was published anew.
+    pub async fn house_with_key(&self, id: &Id, key: ShowKey) -> ledger::Result<House> {
+        match self.house(id).await {
+            Ok(house) if house.show.key == key => Ok(house),
+            _ => {
+                self.cache.note_change(id);
+                let house = self.house(id).await?;
+                if house.show.key == key { Ok(house) } else { Err(Refusal::NotFound("show").into()) }
+            }
+        }
+    }
+
+    async fn load_house(&self, id: &Id) -> ledger::Result<House> {
+        let known = || self.cache.was_published(id) && !matches!(self.cache.shows.get(id), Some(None));
+        // Another instance may have published it a moment ago.
+        if !known() && !self.poll().await {
+            return Err(ledger::Error::Unresponsive);
+        }
+        if !known() {
+            return Err(Refusal::NotFound("show").into());
+        }
+        let load = self.loads.run(async |db| Ok(shows::get(db, id).await?.map(Arc::new)));
+        let show = self.cache.shows.get_or_insert_async(id, load).await?.ok_or(Refusal::NotFound("show"))?;
+        Ok(House { layout: self.layout(show.venue.layout_key).await?, show })
+    }
+
+    pub(super) async fn layout(&self, key: LayoutKey) -> ledger::Result<Arc<Layout>> {
+        let load = async {
+            let plan = self.loads.run(async |db| venues::plan(db, key).await).await?;
+            let build = move || {
+                let plan = serde_json::from_str(&plan).map_err(|error| sqlx::Error::Decode(error.into()))?;
+                Ok(Arc::new(Layout::new(&plan)?))
+            };
+            tokio::task::spawn_blocking(build).await.expect("building a layout does not panic")
+        };
+        self.cache.layouts.get_or_insert_async(&key, load).await
+    }
+
+    /// Takes in every change that was committed before the call. Returns whether that worked.
+    async fn poll(&self) -> bool {
+        let read = self.cache.polls.since(Instant::now(), async |previous| {
+            if let Some(previous) = previous {
+                sleep_until(previous.began + POLL_GAP).await;
+            }
+            self.read_changes().await.is_ok()
+        });
+        read.await
+    }
+
+    async fn read_changes(&self) -> ledger::Result<()> {
+        loop {
+            let revision = self.cache.revision.load(Ordering::Relaxed);
+            let changes =
+                self.loads.run(async |db| shows::changes_after(db, revision, CHANGES_A_QUERY).await).await?;
+            for (id, revision) in &changes {
+                self.cache.note_change(id);
+                self.cache.revision.store(*revision, Ordering::Relaxed);
+            }
+            if (changes.len() as i64) < CHANGES_A_QUERY {
+                return Ok(());
+            }
+        }
+    }
+
+    pub async fn follow_changes(self: Arc<Self>) {
+        let mut tidied = Instant::now();
+        loop {
+            // What is cached is all there is to serve while Postgres is down.
+            if self.poll().await && tidied.elapsed() > TIDY_EVERY {
+                self.cache.drop_finished();
+                tidied = Instant::now();
+            }
+            sleep(POLL_EVERY).await;
+        }
+    }
+}

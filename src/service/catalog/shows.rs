@@ -1,0 +1,128 @@
+//! Publishing shows.
+
+use std::sync::Arc;
+
+use super::{Catalog, Saved};
+use crate::domain::{House, Id, Refusal, Show, ShowKey, ShowTerms};
+use crate::ledger::{self, Db, shows, venues};
+use crate::service::{Page, Paging, Result};
+
+impl Catalog {
+    /// A show with no bookings or blocks takes its screen's latest layout.
+    pub async fn put_show(&self, id: &Id, terms: &ShowTerms) -> Result<Saved<Arc<Show>>> {
+        self.save_show(id, true, |_| Ok(terms.clone())).await
+    }
+
+    /// The show keeps its layout unless it moves to another screen.
+    pub async fn patch_show(
+        &self,
+        id: &Id,
+        patch: impl Fn(&ShowTerms) -> Result<ShowTerms, Refusal> + Sync,
+    ) -> Result<Arc<Show>> {
+        Ok(self.save_show(id, false, |old| patch(&old.ok_or(Refusal::NotFound("show"))?.terms)).await?.item)
+    }
+
+    async fn save_show(
+        &self,
+        id: &Id,
+        latest_layout: bool,
+        terms_from: impl Fn(Option<&Show>) -> Result<ShowTerms, Refusal> + Sync,
+    ) -> Result<Saved<Arc<Show>>> {
+        let write = self.publishing.transact(async |db| {
+            shows::lock_catalog(db).await?;
+            let old = shows::get(db, id).await?;
+            let terms = terms_from(old.as_ref())?;
+            let no_screen = || Refusal::invalid(format!("screen_id: there is no screen {}", terms.screen_id));
+            let venue = venues::venue_of_screen(db, &terms.screen_id).await?.ok_or_else(no_screen)?;
+            let (key, venue) = match &old {
+                Some(old)
+                    if keeps_seats(
+                        db,
+                        old,
+                        &terms,
+                        latest_layout && venue.layout_key != old.venue.layout_key,
+                    )
+                    .await? =>
+                {
+                    (old.key, old.venue.clone())
+                }
+                _ => (ShowKey(rand::random_range(1..i64::MAX)), venue),
+            };
+            let show = Arc::new(Show::new(id.clone(), key, venue, terms)?);
+            House { layout: self.layout(show.venue.layout_key).await?, show: show.clone() }.check_prices()?;
+            shows::save(db, &show).await?;
+            Ok(Saved { created: old.is_none(), item: show })
+        });
+        let saved = write.await?;
+        self.cache.note_change(id);
+        self.listings.clear();
+        Ok(saved)
+    }
+
+    pub async fn show(&self, id: &Id) -> Result<Show> {
+        Ok(self
+            .publishing
+            .run(async |db| shows::get(db, id).await)
+            .await?
+            .ok_or(Refusal::NotFound("show"))?)
+    }
+
+    pub async fn shows(&self, paging: &Paging) -> Result<Page<Show>> {
+        let rows = paging.rows_to_fetch()?;
+        let shows = self.publishing.run(async |db| shows::list(db, paging.after_id(), rows).await).await?;
+        Ok(Page::new(shows, rows, |show| show.id.to_string()))
+    }
+
+    /// The shows that have not begun or are still selling.
+    pub async fn current_shows(&self) -> Result<Vec<Id>> {
+        Ok(self.publishing.run(async |db| shows::ids_of_current(db).await).await?)
+    }
+
+    pub async fn every_show(&self) -> Result<Vec<Id>> {
+        Ok(self.publishing.run(async |db| shows::ids(db).await).await?)
+    }
+
+    /// Returns the show, unless there was none.
+    pub async fn delete_show(&self, id: &Id) -> Result<Option<Show>> {
+        // The bulk goes first, under no lock that another show's holds or publishers could wait for.
+        let thin_out = self.publishing.transact(async |db| match shows::get(db, id).await? {
+            Some(show) if show.terms.test => shows::purge(db, show.key).await,
+            _ => Ok(()),
+        });
+        thin_out.await?;
+        let delete = self.publishing.transact(async |db| {
+            shows::lock_catalog(db).await?;
+            let Some(show) = shows::get(db, id).await? else { return Ok(None) };
+            shows::lock_alone(db, show.key).await?;
+            if !show.terms.test && shows::usage(db, show.key).await?.0 {
+                return Err(
+                    Refusal::InUse("it has bookings; only a test show can be deleted with them").into()
+                );
+            }
+            shows::purge(db, show.key).await?;
+            shows::delete(db, id).await?;
+            Ok(Some(show))
+        });
+        let deleted = delete.await?;
+        self.cache.note_change(id);
+        self.listings.clear();
+        Ok(deleted)
+    }
+}
+
+/// Whether the show goes on under its key. If not, holds made on the old terms can no longer commit.
+async fn keeps_seats(db: &mut Db, old: &Show, terms: &ShowTerms, newer_layout: bool) -> ledger::Result<bool> {
+    let identity = |terms: &ShowTerms| (terms.screen_id.clone(), terms.currency, terms.test);
+    let same_identity = identity(terms) == identity(&old.terms);
+    if same_identity && !newer_layout {
+        return Ok(true);
+    }
+    shows::lock_alone(db, old.key).await?;
+    let reason = match shows::usage(db, old.key).await? {
+        (false, false) => return shows::purge(db, old.key).await.map(|()| false),
+        _ if same_identity => return Ok(true),
+        (true, _) => "the show has bookings, so its screen_id, currency and test cannot change",
+        (false, true) => "the show has blocks; delete them before changing its screen_id, currency or test",
+    };
+    Err(Refusal::InUse(reason).into())
+}

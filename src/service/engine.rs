@@ -1,0 +1,89 @@
+//! The services wired to their stores, and the loops that run beside them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::time::sleep;
+
+use super::booking::Bookings;
+use super::catalog::Catalog;
+use super::inventory::Inventory;
+use crate::ledger::{self, Ledger};
+use crate::live::Live;
+
+const PROBE_EVERY: Duration = Duration::from_millis(250);
+
+#[derive(Clone)]
+pub struct Stores {
+    pub ledger: Ledger,
+    pub live: Arc<Live>,
+}
+
+pub struct Engine {
+    pub stores: Stores,
+    pub catalog: Arc<Catalog>,
+    pub inventory: Arc<Inventory>,
+    pub bookings: Arc<Bookings>,
+}
+
+impl Engine {
+    pub fn new(stores: Stores) -> Self {
+        let catalog = Arc::new(Catalog::new(&stores.ledger));
+        let inventory = Arc::new(Inventory::new(&stores));
+        let bookings = Arc::new(Bookings::new(&stores.ledger, catalog.clone(), inventory.clone()));
+        Self { stores, catalog, inventory, bookings }
+    }
+
+    /// What a serving instance must keep running. None of them returns.
+    pub fn loops(&self) -> Vec<BoxFuture<'static, ()>> {
+        let mut loops =
+            vec![self.catalog.clone().follow_changes().boxed(), self.bookings.clone().sweep().boxed()];
+        loops.extend(self.inventory.loops());
+        loops
+    }
+}
+
+impl Stores {
+    /// Migrates if asked to. If Postgres is merely out of reach, marks it down and leaves that to
+    /// [`Self::watch`]; returns whether migrating is still owed.
+    pub async fn prepare(&self, migrate: bool) -> ledger::Result<bool> {
+        let result = if migrate { self.ledger.migrate().await } else { self.ledger.probe().await };
+        match result {
+            Err(error) if error.is_transient() => {
+                if self.ledger.is_up() {
+                    tracing::warn!(%error, "Postgres is down");
+                }
+                self.ledger.set_up(false);
+                Ok(migrate)
+            }
+            result => result.map(|()| false),
+        }
+    }
+
+    /// Keeps Postgres's health current. Returns only if an owed migration cannot be applied.
+    pub async fn watch(self, mut migration_owed: bool) -> ledger::Result<()> {
+        let probe = self.ledger.lane(1, self.ledger.deadline());
+        loop {
+            migration_owed = migration_owed && self.prepare(true).await?;
+            if !migration_owed {
+                // One dropped connection is not an outage, but a hang is.
+                let result = match probe.probe().await {
+                    Err(ledger::Error::Sql(_)) => probe.probe().await,
+                    result => result,
+                };
+                match (&result, probe.is_up()) {
+                    (Ok(()), false) => tracing::info!("Postgres is up"),
+                    (Err(error), true) => tracing::warn!(%error, "Postgres is down"),
+                    _ => {}
+                }
+                probe.set_up(result.is_ok());
+            }
+            for (store, up) in [("postgres", probe.is_up()), ("redis", self.live.is_up())] {
+                metrics::gauge!("hotseat_store_up", "store" => store).set(u8::from(up));
+            }
+            sleep(PROBE_EVERY).await;
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! What an instance keeps for each show that is in use.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::gate::Gate;
+use super::{Inventory, SeatMap};
+use crate::domain::{House, SeatRow, ShowKey};
+use crate::live::LiveShow;
+use crate::service::Result;
+use crate::service::coalesced::Coalesced;
+
+const TICK: Duration = Duration::from_secs(1);
+const IDLE_TICKS: u32 = 60;
+
+pub(super) struct ActiveShow {
+    pub key: ShowKey,
+    pub live: LiveShow,
+    pub gate: Mutex<Gate>,
+    /// Committed, and not yet sent to Redis.
+    pub uncopied: Mutex<Vec<SeatRow>>,
+    pub syncs: Coalesced<Result<()>>,
+    pub refreshing: AtomicBool,
+    pub map: Coalesced<Result<Arc<SeatMap>>>,
+    idle_ticks: AtomicU32,
+}
+
+impl Inventory {
+    pub(super) fn active(&self, house: &House) -> Arc<ActiveShow> {
+        let Ok(active) = self.active.get_or_insert_with(&house.show.key, || {
+            Ok::<_, std::convert::Infallible>(Arc::new(ActiveShow {
+                key: house.show.key,
+                live: LiveShow::new(house),
+                gate: Mutex::default(),
+                uncopied: Mutex::default(),
+                syncs: Coalesced::default(),
+                refreshing: AtomicBool::new(false),
+                map: Coalesced::default(),
+                idle_ticks: AtomicU32::new(0),
+            }))
+        });
+        // Read first: a store on every request would bounce the cache line between cores.
+        if active.idle_ticks.load(Relaxed) != 0 {
+            active.idle_ticks.store(0, Relaxed);
+        }
+        active
+    }
+
+    /// Reports the queues, and forgets the shows that nobody has asked about for a minute.
+    pub(super) async fn watch_activity(self: Arc<Self>) {
+        loop {
+            self.active.retain(|_, active| active.idle_ticks.fetch_add(1, Relaxed) < IDLE_TICKS);
+            let waiting: usize = self.active.iter().map(|(_, active)| active.gate.lock().len()).sum();
+            metrics::gauge!("hotseat_queue_depth", "queue" => "script").set(waiting as f64);
+            metrics::gauge!("hotseat_queue_depth", "queue" => "commit").set(self.queue.len() as f64);
+            metrics::gauge!("hotseat_active_shows").set(self.active.len() as f64);
+            tokio::time::sleep(TICK).await;
+        }
+    }
+}

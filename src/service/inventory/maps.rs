@@ -1,0 +1,76 @@
+//! Seat maps: one read of Redis serves every caller for a moment, and each view is rendered once a change.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use foldhash::HashMap;
+use parking_lot::RwLock;
+use tokio::time::Instant;
+
+use super::Inventory;
+use super::active::ActiveShow;
+use crate::domain::{Bitmaps, House};
+use crate::live::Freshness;
+use crate::service::{Error, Result};
+
+/// With the time for which new holds gather, this keeps a map within 250 ms of the truth.
+const MAX_AGE: Duration = Duration::from_millis(100);
+
+pub struct SeatMap {
+    /// Whose prices the views show.
+    house: House,
+    bitmaps: Bitmaps,
+    views: RwLock<HashMap<View, Rendered>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct View {
+    pub section: Option<usize>,
+    pub as_bitmaps: bool,
+}
+
+#[derive(Clone)]
+pub struct Rendered {
+    pub body: Bytes,
+    pub etag: Bytes,
+}
+
+impl SeatMap {
+    pub fn view(&self, view: View, render: impl FnOnce(&House, &Bitmaps, View) -> Rendered) -> Rendered {
+        if let Some(rendered) = self.views.read().get(&view) {
+            return rendered.clone();
+        }
+        self.views.write().entry(view).or_insert_with(|| render(&self.house, &self.bitmaps, view)).clone()
+    }
+}
+
+impl Inventory {
+    pub async fn seat_map(self: &Arc<Self>, house: &House) -> Result<Arc<SeatMap>> {
+        let active = self.active(house);
+        let latest = active.map.since(Instant::now() - MAX_AGE, async |previous| {
+            let bitmaps = self.read_bitmaps(&active).await?;
+            Ok(match previous.and_then(|run| run.result.ok()) {
+                Some(map) if map.bitmaps == bitmaps && Arc::ptr_eq(&map.house.show, &house.show) => map,
+                _ => Arc::new(SeatMap { house: house.clone(), bitmaps, views: RwLock::default() }),
+            })
+        });
+        latest.await
+    }
+
+    async fn read_bitmaps(self: &Arc<Self>, active: &Arc<ActiveShow>) -> Result<Bitmaps> {
+        let (freshness, bitmaps) = self.live.seatmap(&active.live).await?;
+        match (freshness, bitmaps) {
+            (Freshness::Fresh, Some(bitmaps)) => Ok(bitmaps),
+            (Freshness::Ageing, Some(bitmaps)) => {
+                self.refresh_in_background(active);
+                Ok(bitmaps)
+            }
+            (_, stale) => match self.sync(active, freshness).await {
+                Ok(()) => self.live.seatmap(&active.live).await?.1.ok_or(Error::KEEPS_LOSING_THE_SHOW),
+                // Nothing can be sold while Postgres is down, so the last map is the best there is.
+                Err(error) => stale.ok_or(error),
+            },
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Sync: rebuild and repair in one. It sends Redis the pages of seats whose versions differ.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use metrics::{counter, histogram};
+use tokio::time::Instant;
+
+use super::Inventory;
+use super::active::ActiveShow;
+use crate::domain::{House, Show};
+use crate::ledger::seats;
+use crate::live::{Freshness, LiveShow};
+use crate::service::{Error, Result};
+
+const PAGES_A_QUERY: usize = 32;
+const TRIES: usize = 3;
+
+impl Inventory {
+    /// Throws away what Redis has of the show, and loads it from Postgres.
+    pub async fn rebuild(&self, house: &House) -> Result<()> {
+        let active = self.active(house);
+        self.live.forget(&active.live).await?;
+        self.sync(&active, Freshness::Missing).await
+    }
+
+    /// For a deleted show. If Redis is down, the key goes when it has lain idle.
+    pub async fn forget(&self, show: &Show) {
+        self.active.remove(&show.key);
+        _ = self.live.forget(&LiveShow::key_only(show)).await;
+    }
+
+    pub(super) fn refresh_in_background(self: &Arc<Self>, active: &Arc<ActiveShow>) {
+        if !active.refreshing.swap(true, Relaxed) {
+            let (this, active) = (self.clone(), active.clone());
+            tokio::spawn(async move {
+                // If it fails the mark lapses, and the next request says why.
+                _ = this.sync(&active, Freshness::Ageing).await;
+                active.refreshing.store(false, Relaxed);
+            });
+        }
+    }
+
+    pub(super) async fn sync(&self, active: &ActiveShow, found: Freshness) -> Result<()> {
+        let passes = active.syncs.since(Instant::now(), async |_| {
+            for _ in 0..TRIES {
+                if self.pass(active, found).await? {
+                    return Ok(());
+                }
+            }
+            Err(Error::KEEPS_LOSING_THE_SHOW)
+        });
+        passes.await
+    }
+
+    /// Returns whether the show is fresh.
+    async fn pass(&self, active: &ActiveShow, found: Freshness) -> Result<bool> {
+        if !self.syncs.is_up() {
+            return Err(Error::POSTGRES_DOWN);
+        }
+        let started = Instant::now();
+        self.copy_gathered(active).await;
+        // Redis is read first, so none of its versions is ahead, and equal sums mean equal pages.
+        let Some(pass) = self.live.begin_sync(&active.live).await? else { return Ok(true) };
+        let read =
+            self.syncs.run(async |db| seats::page_versions(db, active.key, active.live.page_count).await);
+        let (postgres_clock, versions) = read.await?;
+
+        let mut behind = Vec::new();
+        for (page, (in_redis, in_postgres)) in pass.page_versions.iter().zip(&versions).enumerate() {
+            if in_redis > in_postgres {
+                // Postgres was restored from a backup, or the hash was tampered with.
+                self.live.forget(&active.live).await?;
+                return Ok(false);
+            } else if in_redis < in_postgres {
+                behind.push(page as i32);
+            }
+        }
+        self.send_pages(active, &behind).await?;
+
+        let is_fresh = self.live.finish_sync(&active.live, &pass, postgres_clock).await?;
+        let cause = match found {
+            Freshness::Missing => "rebuild",
+            Freshness::Stale => "stale",
+            Freshness::Ageing | Freshness::Fresh => "refresh",
+        };
+        counter!("hotseat_syncs_total", "cause" => cause).increment(is_fresh.into());
+        histogram!("hotseat_sync_seconds").record(started.elapsed());
+        Ok(is_fresh)
+    }
+
+    /// Postgres reads the next chunk while Redis takes the last.
+    async fn send_pages(&self, active: &ActiveShow, pages: &[i32]) -> Result<()> {
+        let mut rows = Vec::new();
+        for pages in pages.chunks(PAGES_A_QUERY) {
+            let read = self.syncs.run(async |db| seats::read_pages(db, active.key, pages).await);
+            let (next, sent) = tokio::join!(read, self.live.apply(&active.live, &rows, None));
+            sent?;
+            rows = next?;
+            counter!("hotseat_synced_seats_total").increment(rows.len() as u64);
+        }
+        Ok(self.live.apply(&active.live, &rows, None).await?)
+    }
+}

@@ -1,0 +1,64 @@
+//! The metrics: their names, meanings and buckets. No label ever holds a show or a user.
+
+use metrics::{counter, describe_counter, describe_gauge, describe_histogram};
+use metrics_exporter_prometheus::{BuildError, Matcher, PrometheusBuilder, PrometheusHandle};
+
+const SECONDS: [f64; 16] =
+    [0.000_25, 0.000_5, 0.001, 0.002, 0.004, 0.007, 0.01, 0.015, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0];
+const SIZES: [f64; 10] = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 512.0];
+
+/// Installs the process's recorder. The caller runs the handle's upkeep.
+pub fn install() -> Result<PrometheusHandle, BuildError> {
+    let handle = PrometheusBuilder::new()
+        .set_buckets(&SECONDS)?
+        .set_buckets_for_metric(Matcher::Suffix("_batch_size".into()), &SIZES)?
+        .install_recorder()?;
+    describe();
+    Ok(handle)
+}
+
+fn describe() {
+    describe_histogram!("hotseat_hold_seconds", "Time to answer a hold, by outcome.");
+    describe_histogram!("hotseat_script_seconds", "Time for a Redis script, from the call to its answer.");
+    describe_histogram!("hotseat_commit_seconds", "Time for Postgres to commit a batch of holds.");
+    describe_histogram!(
+        "hotseat_commit_wait_seconds",
+        "How long the oldest hold of a batch waited for a writer."
+    );
+    describe_histogram!("hotseat_commit_batch_size", "Holds in one commit.");
+    describe_histogram!("hotseat_script_batch_size", "Requests decided by one call of the hold script.");
+    describe_histogram!("hotseat_sync_seconds", "Time to sync one show from Postgres.");
+    describe_counter!("hotseat_holds_total", "Holds answered, by outcome.");
+    describe_counter!(
+        "hotseat_backstop_refusals_total",
+        "Seats that Redis granted and Postgres refused, in requests."
+    );
+    describe_counter!(
+        "hotseat_syncs_total",
+        "Syncs finished, by cause: rebuild (Redis lacked the show), stale or refresh."
+    );
+    describe_counter!("hotseat_synced_seats_total", "Seats that syncs sent to Redis.");
+    describe_counter!("hotseat_expiries_total", "Holds that the sweeper marked as expired.");
+    describe_counter!("hotseat_transitions_total", "Changes to bookings, by event.");
+    describe_counter!(
+        "hotseat_store_errors_total",
+        "Calls to a store that failed or were refused as it was down."
+    );
+    describe_counter!("hotseat_internal_errors_total", "Requests answered with a 500.");
+    describe_gauge!("hotseat_store_up", "Whether the store answers: 1 or 0.");
+    describe_gauge!("hotseat_queue_depth", "Holds waiting for the script or for a commit.");
+    describe_gauge!("hotseat_active_shows", "Shows that this instance has served lately.");
+    describe_gauge!("hotseat_connections", "Open client connections.");
+
+    // A counter that first appears at 1 shows no increase, so an alert would miss the first fault.
+    for name in ["hotseat_backstop_refusals_total", "hotseat_expiries_total", "hotseat_internal_errors_total"]
+    {
+        counter!(name).increment(0);
+    }
+    for cause in ["rebuild", "stale", "refresh"] {
+        counter!("hotseat_syncs_total", "cause" => cause).increment(0);
+    }
+    for store in ["postgres", "redis"] {
+        counter!("hotseat_store_errors_total", "store" => store).increment(0);
+    }
+}
