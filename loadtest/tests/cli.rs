@@ -1,0 +1,69 @@
+//! The load test, run as its users run it.
+
+use std::process::Command;
+
+use hotseat::dev::{Durability, Instance, Postgres, Programs, Redis, Scratch, Secrets};
+use serde_json::{Value, json};
+use sqlx::Connection;
+
+const LOADTEST: &str = env!("CARGO_BIN_EXE_loadtest");
+
+/// Returns the exit code and the report.
+fn loadtest(arguments: &str) -> (i32, Value) {
+    let output = Command::new(LOADTEST).args(arguments.split(' ')).arg("--json").output().unwrap();
+    let report = serde_json::from_slice(&output.stdout)
+        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+    (output.status.code().unwrap(), report)
+}
+
+#[test]
+fn a_flush_makes_the_textbook_design_hold_seats_twice_and_hotseat_not() {
+    // The flush comes half-way through the first holds' life.
+    let flushed = |design| {
+        loadtest(&format!(
+            "run storm --flush --warm-up 0 --seconds 1 --connections 8 --pool 4 --design {design}"
+        ))
+    };
+    let (code, report) = flushed("redis");
+    assert!(code == 1 && report["breaches"][0].as_str().unwrap().contains("two owners"), "{report}");
+    let (code, report) = flushed("hotseat");
+    assert!(code == 0 && report["answers"]["201"].as_u64() > Some(0), "{report}");
+}
+
+#[test]
+fn compare_measures_every_target() {
+    let (code, report) = loadtest(
+        "compare --rounds 1 --warm-up 0 --seconds 1 --connections 4 --shows 2 --pools 4 --stadium 500",
+    );
+    assert_eq!((code, &report["breaches"]), (0, &json!([])));
+    let targets = report["targets"].as_array().unwrap();
+    assert!(
+        targets.len() == 7 && targets.iter().all(|target| target["measured"].as_f64() > Some(0.0)),
+        "{report}"
+    );
+}
+
+#[tokio::test]
+async fn a_run_against_a_deployment_leaves_nothing_behind() {
+    let (programs, scratch, secrets) =
+        (Programs::find().unwrap(), Scratch::new().unwrap(), Secrets::random());
+    let postgres =
+        Postgres::start(&programs, scratch.path(), &secrets.store_password, Durability::ForTests).unwrap();
+    let redis = Redis::start(&programs, &scratch.path().join("redis"), &secrets.store_password).unwrap();
+    let mut settings = secrets.settings();
+    settings.extend([("DATABASE_URL", postgres.url("postgres")), ("REDIS_URL", redis.url())]);
+    let instance =
+        Instance::start(LOADTEST, &["serve", "hotseat", "0"], &settings, &scratch.path().join("log"))
+            .unwrap();
+
+    let keys = format!("--admin-key {} --booking-key {}", secrets.admin_key, secrets.booking_key);
+    let (code, report) = loadtest(&format!(
+        "run spread --url http://{} {keys} --shows 20 --rate 100 --warm-up 0 --seconds 1 --connections 4",
+        instance.api
+    ));
+    assert_eq!((code, &report["answers"]), (0, &json!({"201": 100})));
+
+    let mut db = sqlx::PgConnection::connect(&postgres.url("postgres")).await.unwrap();
+    let left = "SELECT count(*) FROM (SELECT FROM booking UNION ALL SELECT FROM show UNION ALL SELECT FROM theatre UNION ALL SELECT FROM movie) rows";
+    assert_eq!(sqlx::query_scalar::<_, i64>(left).fetch_one(&mut db).await.unwrap(), 0);
+}

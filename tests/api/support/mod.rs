@@ -1,0 +1,35 @@
+mod client;
+mod world;
+
+use std::fmt::Debug;
+use std::time::{Duration, Instant};
+
+pub use client::{Answer, Client};
+pub use serde_json::{Value, json};
+pub use world::{HOTSEAT, World};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Waits until `read` gives `expected`.
+pub async fn eventually<T: PartialEq<E> + Debug, E: Debug>(expected: E, read: impl AsyncFn() -> T) {
+    let started = Instant::now();
+    loop {
+        let found = read().await;
+        if found == expected {
+            return;
+        }
+        assert!(started.elapsed() < PATIENCE, "waited for {expected:?}, and last saw {found:?}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+/// The fields of `base`, with those of `changes` in their place.
+pub fn with(mut base: Value, changes: Value) -> Value {
+    base.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    base
+}
+
+/// One field of each item of a list.
+pub fn column(items: &Value, field: &str) -> Value {
+    items.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+}

@@ -1,0 +1,235 @@
+//! One test's servers: a database of its own in the shared Postgres, its own Redis, and instances.
+
+use std::process::Output;
+use std::sync::LazyLock;
+
+use hotseat::dev::{Durability, Instance, Postgres, Programs, Redis, Scratch, Secrets};
+use nix::sys::signal::Signal;
+use redis::FromRedisValue;
+use serde_json::{Value, json};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
+
+use super::{Client, eventually, with};
+
+pub const HOTSEAT: &str = env!("CARGO_BIN_EXE_hotseat");
+
+struct Shared {
+    programs: Programs,
+    secrets: Secrets,
+    postgres: Postgres,
+    _scratch: Scratch,
+}
+
+static SHARED: LazyLock<Shared> = LazyLock::new(|| {
+    let (programs, secrets, scratch) =
+        (Programs::find().unwrap(), Secrets::random(), Scratch::new().unwrap());
+    let postgres =
+        Postgres::start(&programs, scratch.path(), &secrets.store_password, Durability::ForTests).unwrap();
+    Shared { programs, secrets, postgres, _scratch: scratch }
+});
+
+pub struct World {
+    pub instances: Vec<Instance>,
+    pub redis: Redis,
+    /// What the next instance or command gets.
+    pub settings: Vec<(&'static str, String)>,
+    pub secrets: Secrets,
+    pub scratch: Scratch,
+    database_url: String,
+    clients: Vec<Client>,
+}
+
+impl World {
+    /// The stores, and no instance.
+    pub async fn empty() -> Self {
+        let Shared { programs, secrets, postgres, .. } = &*SHARED;
+        let (database, scratch) = (format!("test_{:x}", rand::random::<u64>()), Scratch::new().unwrap());
+        let mut server = PgConnection::connect(&postgres.url("postgres")).await.unwrap();
+        server.execute(AssertSqlSafe(format!("CREATE DATABASE {database}"))).await.unwrap();
+        let redis = Redis::start(programs, &scratch.path().join("redis"), &secrets.store_password).unwrap();
+
+        let (database_url, mut settings) = (postgres.url(&database), secrets.settings());
+        settings.extend([("DATABASE_URL", database_url.clone()), ("REDIS_URL", redis.url())]);
+        // Tests share two cores, and a store that is merely slow must not count as down.
+        settings.push(("HOTSEAT_STORE_TIMEOUT_MS", "30000".into()));
+        Self {
+            instances: vec![],
+            redis,
+            settings,
+            secrets: secrets.clone(),
+            scratch,
+            database_url,
+            clients: vec![],
+        }
+    }
+
+    /// One instance, and the show `night`: rows A and B of Gold and row C of Silver, 20 seats each.
+    pub async fn new() -> Self {
+        Self::with_show(json!({})).await
+    }
+
+    pub async fn with_show(terms: Value) -> Self {
+        let mut world = Self::empty().await;
+        world.start_instance();
+        world.publish_cinema(terms).await;
+        world
+    }
+
+    pub async fn publish_cinema(&self, terms: Value) {
+        let admin = self.admin();
+        admin
+            .put("/v1/theatres/orion", json!({"name": "Orion", "city": "BLR", "timezone": "Asia/Kolkata"}))
+            .await
+            .expect(201);
+        admin.put("/v1/movies/monsoon", json!({"title": "Monsoon", "duration_min": 150})).await.expect(201);
+        let row = |label, category| json!({"label": label, "category": category, "seats": 20});
+        let sections = json!([
+            {"name": "Stalls", "rows": [row("A", "Gold"), row("B", "Gold")]},
+            {"name": "Balcony", "rows": [row("C", "Silver")]},
+        ]);
+        self.put_screen("one", sections).await.expect(201);
+        self.put_show("night", terms).await.expect(201);
+    }
+
+    pub async fn put_screen(&self, id: &str, sections: Value) -> super::Answer {
+        let screen = json!({"theatre_id": "orion", "name": "Audi", "layout": {"sections": sections}});
+        self.admin().put(&format!("/v1/screens/{id}"), screen).await
+    }
+
+    pub async fn put_show(&self, id: &str, terms: Value) -> super::Answer {
+        let usual = json!({
+            "screen_id": "one", "movie_id": "monsoon", "starts_at": "2130-10-17T22:00:00+05:30",
+            "currency": "INR", "prices": {"Gold": 65000, "Silver": 30000},
+        });
+        self.admin().put(&format!("/v1/shows/{id}"), with(usual, terms)).await
+    }
+
+    pub async fn patch_show(&self, changes: Value) -> super::Answer {
+        self.admin().send("PATCH", "/v1/shows/night", changes).await
+    }
+
+    pub fn set(&mut self, name: &'static str, value: impl ToString) {
+        self.settings.retain(|(other, _)| *other != name);
+        self.settings.push((name, value.to_string()));
+    }
+
+    /// Returns its number.
+    pub fn start_instance(&mut self) -> usize {
+        let log = self.scratch.path().join(format!("instance-{:x}.log", rand::random::<u32>()));
+        let instance = Instance::start(HOTSEAT, &["serve"], &self.settings, &log).unwrap();
+        self.clients.push(Client::new(instance.api));
+        self.instances.push(instance);
+        self.instances.len() - 1
+    }
+
+    /// Kills the instance, after which the later ones move down a number.
+    pub fn kill_instance(&mut self, number: usize) {
+        self.clients.remove(number);
+        self.instances.remove(number).process.end(Signal::SIGKILL).unwrap();
+    }
+
+    pub fn public_on(&self, instance: usize) -> Client {
+        self.clients[instance].clone()
+    }
+
+    pub fn public(&self) -> Client {
+        self.public_on(0)
+    }
+
+    pub fn admin(&self) -> Client {
+        self.public().bearer(&self.secrets.admin_key)
+    }
+
+    /// The booking tier, calling for `user`.
+    pub fn fan_on(&self, instance: usize, user: &str) -> Client {
+        self.public_on(instance).bearer(&self.secrets.booking_key).header("x-user-id", user)
+    }
+
+    pub fn fan(&self, user: &str) -> Client {
+        self.fan_on(0, user)
+    }
+
+    pub async fn database(&self) -> PgConnection {
+        PgConnection::connect(&self.database_url).await.unwrap()
+    }
+
+    pub async fn sql(&self, sql: &str) {
+        self.database().await.execute(AssertSqlSafe(sql)).await.unwrap();
+    }
+
+    /// `from` is what follows `FROM`.
+    pub async fn count(&self, from: &str) -> i64 {
+        let sql = AssertSqlSafe(format!("SELECT count(*) FROM {from}"));
+        sqlx::query_scalar(sql).fetch_one(&mut self.database().await).await.unwrap()
+    }
+
+    /// Keeps every hold from committing until the connection is dropped.
+    pub async fn stall_commits(&self) -> PgConnection {
+        let mut db = self.database().await;
+        db.execute("SELECT pg_advisory_lock(show_lock(key)) FROM show").await.unwrap();
+        db
+    }
+
+    pub async fn until_a_commit_is_stalled(&self) {
+        let stalled = "pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
+        eventually(true, async || self.count(stalled).await > 0).await;
+    }
+
+    pub async fn redis<T: FromRedisValue>(&self, words: &[&str]) -> T {
+        let mut connection = redis::Client::open(self.redis.url()).unwrap().get_connection().unwrap();
+        redis::cmd(words[0]).arg(&words[1..]).query(&mut connection).unwrap()
+    }
+
+    pub async fn flush_redis(&self) {
+        self.redis::<()>(&["FLUSHALL"]).await;
+    }
+
+    /// The hash of the show `night`.
+    pub async fn redis_key(&self) -> String {
+        let key: i64 = sqlx::query_scalar("SELECT key FROM show WHERE id = 'night'")
+            .fetch_one(&mut self.database().await)
+            .await
+            .unwrap();
+        format!("hotseat:{{show:night}}:{key:x}")
+    }
+
+    /// The value of one series, summed over the instances.
+    pub async fn metric(&self, series: &str) -> f64 {
+        let mut total = 0.0;
+        for instance in &self.instances {
+            let page = Client::new(instance.metrics).get("/metrics").await.expect(200);
+            let value =
+                page.as_str().unwrap().lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+            total += value.map_or(0.0, |value| value.parse().unwrap());
+        }
+        total
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        std::process::Command::new(HOTSEAT)
+            .args(arguments)
+            .env_clear()
+            .envs(self.settings.clone())
+            .output()
+            .unwrap()
+    }
+
+    #[track_caller]
+    pub fn assert_audit_is_clean(&self) {
+        let audit = self.run(&["audit"]);
+        assert!(
+            audit.status.success(),
+            "{}{}",
+            String::from_utf8_lossy(&audit.stdout),
+            String::from_utf8_lossy(&audit.stderr)
+        );
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.instances.iter().for_each(|instance| eprintln!("{}", instance.process.log()));
+        }
+    }
+}
