@@ -4,7 +4,7 @@ read_globals = { "ARGV", "KEYS", "bit", "redis", "struct" }
 
 -- What the includes define, for the scripts that they are put before.
 local show = {
-  "SHOW", "META", "SEAT", "FREE", "GRANTED", "HELD", "BLOCKED", "NOBODY",
+  "SHOW", "META", "SEAT", "FREE", "GRANTED", "HELD", "SOLD", "BLOCKED", "NOBODY",
   "FRESH_MS", "IDLE_MS", "freshness", "redis_clock_ms",
 }
 local page = { "PAGE_SEATS", "PAGE_BYTES", "EMPTY_PAGE", "read_pages", "open_page", "pack_page", "locate" }

@@ -30,7 +30,7 @@ end
 local function draw(seat, state, ends, versions_gained)
   local page = page_of(seat)
   local byte, mask = locate(seat)
-  local held, sold = state == HELD or state == BLOCKED, state ~= HELD and state ~= FREE
+  local held, sold = state == HELD or state == BLOCKED, state == SOLD or state == BLOCKED
   page.held[byte] = held and bit.bor(page.held[byte], mask) or bit.band(page.held[byte], 0xff - mask)
   page.sold[byte] = sold and bit.bor(page.sold[byte], mask) or bit.band(page.sold[byte], 0xff - mask)
   page.versions = page.versions + versions_gained
@@ -71,7 +71,7 @@ for i = 3, #ARGV do
     written[seat] = spare and struct.pack(SEAT, GRANTED, version, old_ends, old_owner)
       or rows:sub(starts_at, offset - 1)
     draw(tonumber(seat), state, ends, version - old_version)
-    if state ~= FREE and state ~= BLOCKED and not (granted and old_owner == owner and old_ends > now) then
+    if (state == HELD or state == SOLD) and not (granted and old_owner == owner and old_ends > now) then
       list_for_user(seat, owner)
     end
   end

@@ -84,17 +84,19 @@ local function decide(kind, booking, first, last)
     list, counts, committed = holdings(list, user, booking)
   end
 
-  local taken, yours, overlap = '', NOBODY, 0
+  local taken, yours, overlap, already_granted = '', NOBODY, 0, 0
   for i = first, last do
     local record = written[ARGV[i]] or stored[i - 1]
     if record then
       local seat_state, _, ends, owner = struct.unpack(SEAT, record)
       if owner == booking then
         committed = committed or seat_state ~= GRANTED
+        already_granted = already_granted + (ends > now and 1 or 0)
       elseif ends > now then
         taken = taken .. ',' .. ARGV[i]
         if counts[owner] then
-          yours, overlap = owner, owner == yours and overlap + 1 or 1
+          overlap = (owner == yours and overlap or 0) + (seat_state == SOLD and 0 or 1)
+          yours = owner
         end
       end
     end
@@ -106,7 +108,7 @@ local function decide(kind, booking, first, last)
   end
   local refused = taken ~= '' or total > cap or kind == PROBE
 
-  if kind ~= SWAP and (committed or (refused and counts[booking])) then
+  if kind ~= SWAP and (committed or (counts[booking] and (refused or already_granted < wanted))) then
     return 'known'
   elseif kind ~= SWAP and overlap == wanted and counts[yours] == wanted then
     return 'same' .. yours

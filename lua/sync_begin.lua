@@ -19,7 +19,9 @@ if stored[1] then
   epoch, offset_ms, fresh_until = struct.unpack(META, stored[1])
 end
 local now = redis_clock_ms()
-redis.call('HSET', SHOW, 'meta', struct.pack(META, epoch, offset_ms, fresh_until, now + LEASE_MS))
+-- Redis keeps a small hash as a list, which it searches field by field, until it is given a long value.
+local padding = string.rep(' ', 256)
+redis.call('HSET', SHOW, 'meta', struct.pack(META, epoch, offset_ms, fresh_until, now + LEASE_MS) .. padding)
 redis.call('PEXPIRE', SHOW, IDLE_MS)
 
 local versions = {}

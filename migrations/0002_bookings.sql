@@ -11,6 +11,7 @@ CREATE TABLE booking (
     created_at      timestamptz NOT NULL,
     expires_at      timestamptz NOT NULL,
     status          booking_status NOT NULL DEFAULT 'PENDING_PAYMENT',
+    user_cap        integer NOT NULL,
     extended        boolean NOT NULL DEFAULT false,
     payment_pending boolean NOT NULL DEFAULT false,
     box_office      boolean NOT NULL DEFAULT false,

@@ -56,6 +56,7 @@ impl Stack {
         let mut settings = self.secrets.settings();
         settings.extend([("DATABASE_URL", self.postgres.url(DATABASE)), ("REDIS_URL", self.redis.url())]);
         settings.extend(std::env::var("HOTSEAT_THREADS").map(|threads| ("HOTSEAT_THREADS", threads)));
+
         let design = design.to_possible_value().context("every design has a name")?;
         let arguments = ["serve", design.get_name(), &pool.to_string()];
         let instance = Instance::start(

@@ -9,7 +9,7 @@
 
 local SHOW = KEYS[1]
 local META, SEAT = '>c8ddd', '>c1I4dc16'
-local FREE, GRANTED, HELD, BLOCKED = 'f', 'g', 'h', 'b'
+local FREE, GRANTED, HELD, SOLD, BLOCKED = 'f', 'g', 'h', 's', 'b'
 local NOBODY = '\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0'
 local FRESH_MS, AGEING_MS, IDLE_MS = 10000, 4000, '600000'
 

@@ -20,7 +20,7 @@ pub struct PostgresSettings {
     /// Such as postgres://user:password@host/hotseat?sslmode=verify-full
     #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
     pub database_url: String,
-    /// Connections for reading and changing bookings. Other work has up to 20 more
+    /// Connections for reading and changing bookings. Other work has about 16 more
     #[arg(long, env = "HOTSEAT_POSTGRES_POOL", default_value_t = 16, value_parser = value_parser!(u16).range(1..))]
     pub postgres_pool: u16,
     /// A store that takes longer than this to answer counts as down

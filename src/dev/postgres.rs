@@ -97,12 +97,17 @@ impl Launcher {
 
     fn launch(&self, port: u16) -> Result<Process> {
         let (stop, settings) = match self.durability {
-            Durability::Full => (Signal::SIGINT, ["fsync=on", "shared_buffers=1GB", "max_wal_size=8GB"]),
+            Durability::Full => (Signal::SIGINT, ["fsync=on", "shared_buffers=1GB", "min_wal_size=1GB"]),
             Durability::ForTests => {
-                (Signal::SIGQUIT, ["fsync=off", "shared_buffers=64MB", "max_wal_size=1GB"])
+                (Signal::SIGQUIT, ["fsync=off", "shared_buffers=64MB", "min_wal_size=32MB"])
             }
         };
-        let common = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=400"];
+        let common = [
+            "listen_addresses=127.0.0.1",
+            "unix_socket_directories=",
+            "max_connections=400",
+            "max_wal_size=8GB",
+        ];
         let mut command = Process::command(self.bin.join("postgres"), stop);
         command.args(["-D", "data", "-p", &port.to_string()]);
         command.args(settings.into_iter().chain(common).flat_map(|setting| ["-c", setting]));

@@ -36,6 +36,8 @@ pub struct Booking {
     pub fingerprint: i64,
     pub created_at: Moment,
     pub expires_at: Moment,
+    /// The show's cap when the hold was made, which lowering it later does not change.
+    pub user_cap: i32,
     pub extended: bool,
     pub payment_pending: bool,
     pub box_office: bool,
@@ -72,6 +74,7 @@ impl Booking {
             fingerprint,
             created_at: Moment::UNIX_EPOCH,
             expires_at: Moment::UNIX_EPOCH + house.show.hold_time(),
+            user_cap: house.show.terms.max_seats_per_user as i32,
             extended: false,
             payment_pending: false,
             box_office: false,

@@ -195,8 +195,12 @@ impl Layout {
 
     /// The numbers of the seats that a request names, in layout order.
     pub fn resolve(&self, ids: &[CompactString], most: usize) -> Result<Vec<SeatNo>, Refusal> {
-        if !(1..=most).contains(&ids.len()) {
-            return Err(Refusal::invalid(format!("seats: name 1 to {most} seats, not {}", ids.len())));
+        match ids.len() {
+            0 => return Err(Refusal::invalid("seats: name at least one seat")),
+            count if count > most => {
+                return Err(Refusal::invalid(format!("seats: name at most {most}, not {count}")));
+            }
+            _ => {}
         }
         let mut seats: Vec<_> = ids.iter().filter_map(|id| self.find(id)).collect();
         if seats.len() < ids.len() {

@@ -15,7 +15,7 @@ macro_rules! checked_text {
             type Error = &'static str;
 
             fn try_from(text: CompactString) -> Result<Self, Self::Error> {
-                let fits = !text.trim().is_empty() && text.chars().nth($max).is_none();
+                let fits = !text.trim().is_empty() && (text.len() <= $max || text.chars().nth($max).is_none());
                 if fits && text.chars().all($allows) {
                     Ok(Self(text))
                 } else {
@@ -92,7 +92,7 @@ checked_text!(
 
 impl UserId {
     /// Owns the bookings that an admin makes without naming a fan.
-    pub const BOX_OFFICE: Self = Self(CompactString::const_new("box-office"));
+    pub const BOX_OFFICE: Self = Self(CompactString::const_new("hotseat:box-office"));
 }
 
 #[cfg(test)]

@@ -145,6 +145,15 @@ impl Show {
         Err(Refusal::NotOnSale(reason))
     }
 
+    pub fn check_party(&self, seats: usize) -> Result<(), Refusal> {
+        match self.terms.max_seats_per_booking {
+            most if seats <= most as usize => Ok(()),
+            most => Err(Refusal::invalid(format!(
+                "seats: a booking of this show has at most {most}, not {seats}"
+            ))),
+        }
+    }
+
     pub fn hold_time(&self) -> TimeDelta {
         TimeDelta::seconds(self.terms.hold_seconds.into())
     }
@@ -173,10 +182,9 @@ impl House {
         self.price_of_category(self.layout.category_of(seat))
     }
 
-    /// The seats that a request names, if one booking may have that many.
-    pub fn choose(&self, ids: &[CompactString], box_office: bool) -> Result<Vec<SeatNo>, Refusal> {
-        let most = if box_office { MAX_BOOKING_SEATS } else { self.show.terms.max_seats_per_booking };
-        self.layout.resolve(ids, most as usize)
+    /// The seats that a request for one booking names.
+    pub fn choose(&self, ids: &[CompactString]) -> Result<Vec<SeatNo>, Refusal> {
+        self.layout.resolve(ids, MAX_BOOKING_SEATS as usize)
     }
 
     pub fn unavailable(&self, seats: &[SeatNo], your_booking_id: Option<BookingId>) -> Refusal {

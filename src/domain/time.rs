@@ -5,7 +5,7 @@ use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Refusal;
+use super::{Refusal, within};
 
 pub type Moment = DateTime<Utc>;
 
@@ -26,13 +26,7 @@ impl TryFrom<String> for ShowTime {
         let time = DateTime::parse_from_rfc3339(&text).map(Self::Exact).or_else(|_| {
             text.parse().or_else(|_| NaiveDateTime::parse_from_str(&text, "%FT%R")).map(Self::Local)
         });
-        let year = |time: &Self| match time {
-            Self::Exact(time) => time.year(),
-            Self::Local(time) => time.year(),
-        };
-        time.ok()
-            .filter(|time| (2000..3000).contains(&year(time)))
-            .ok_or("must be a time such as 2030-10-17T22:00:00+05:30, in the years 2000 to 2999")
+        time.map_err(|_| "must be a time such as 2030-10-17T22:00:00+05:30")
     }
 }
 
@@ -54,6 +48,8 @@ impl ShowTime {
                 }
             },
         };
+        // Judged in UTC, so that a time which passes once passes in every zone that it is rewritten in.
+        within(format_args!("{field}: the year"), exact.to_utc().year(), 2000..=2999)?;
         *self = Self::Exact(exact.fixed_offset());
         Ok(exact.to_utc())
     }

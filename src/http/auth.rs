@@ -6,34 +6,24 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, header};
 use chrono::Utc;
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
+use constant_time_eq::constant_time_eq;
 
 use super::App;
 use super::extract::header_text;
-use crate::domain::{Caller, FanClaims, Refusal, Role, Signer};
+use crate::domain::{Caller, FanClaims, Refusal, Role, Signer, UserId};
 use crate::service::Error;
 
 static USER_ID: HeaderName = HeaderName::from_static("x-user-id");
 
-/// Keys are compared by their hashes, so the time taken tells nothing, not even a key's length.
-type KeyHash = [u64; 4];
-
 pub struct Keys {
-    api_keys: Vec<(KeyHash, Role)>,
+    api_keys: Vec<(String, Role)>,
     pub(super) fan_tokens: Signer,
-}
-
-fn hash(key: &[u8]) -> KeyHash {
-    let digest = Sha256::digest(key);
-    let (words, _) = digest.as_chunks();
-    std::array::from_fn(|index| u64::from_ne_bytes(words[index]))
 }
 
 impl Keys {
     pub fn new<'a>(api_keys: impl IntoIterator<Item = (&'a String, Role)>, signing_keys: &[String]) -> Self {
         Self {
-            api_keys: api_keys.into_iter().map(|(key, role)| (hash(key.as_bytes()), role)).collect(),
+            api_keys: api_keys.into_iter().map(|(key, role)| (key.clone(), role)).collect(),
             fan_tokens: Signer::new("fan", signing_keys),
         }
     }
@@ -44,9 +34,14 @@ impl Keys {
             Some((scheme, secret)) if scheme.eq_ignore_ascii_case(b"bearer ") => secret.trim_ascii(),
             _ => return Err(Refusal::Unauthenticated),
         };
-        let offered = hash(secret);
-        if let Some(&(_, role)) = self.api_keys.iter().find(|(key, _)| key.ct_eq(&offered).into()) {
-            return Ok(Caller { role, user: header_text(headers, &USER_ID, "X-User-Id")? });
+        if let Some(&(_, role)) =
+            self.api_keys.iter().find(|(key, _)| constant_time_eq(key.as_bytes(), secret))
+        {
+            let user = header_text(headers, &USER_ID, "X-User-Id")?;
+            if role != Role::Admin && user == Some(UserId::BOX_OFFICE) {
+                return Err(Refusal::Forbidden("the admin key, since X-User-Id names the box office"));
+            }
+            return Ok(Caller { role, user });
         }
         let FanClaims { sub } = self.fan_tokens.verify(secret, Utc::now())?;
         if headers.get(&USER_ID).is_some_and(|named| named.as_bytes() != sub.as_bytes()) {

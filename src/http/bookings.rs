@@ -8,7 +8,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::blocks::SeatList;
-use super::extract::{Json, Path, Query};
+use super::extract::{Json, NoFields, Path, Query};
 use super::{AppState, Routes};
 use crate::domain::{
     BookingId, Caller, Currency, HistoryEntry, Id, Line, Payment, Reference, Status, Text, UserId,
@@ -174,7 +174,12 @@ async fn extend_hold(
 /// It can never void a sale: a confirmed booking gets 409 `ALREADY_CONFIRMED`.
 #[utoipa::path(post, path = "/v1/bookings/{id}/release", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
     responses((status = OK, body = BookingView)))]
-async fn release_hold(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Seated> {
+async fn release_hold(
+    app: AppState,
+    caller: Caller,
+    Path(id): Path<BookingId>,
+    _: Json<NoFields>,
+) -> Result<Seated> {
     app.engine.bookings.release(&caller, id).await
 }
 

@@ -41,6 +41,11 @@ impl<T: DeserializeOwned + Send + 'static, S: Sync, const LIMIT: usize> FromRequ
     }
 }
 
+/// The body of a call that takes none, so that a field sent by mistake is not ignored.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NoFields {}
+
 pub async fn read_json<T: DeserializeOwned + Send + 'static>(
     body: Body,
     limit_bytes: usize,

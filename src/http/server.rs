@@ -61,6 +61,8 @@ async fn converse(stream: TcpStream, router: Router, stop: CancellationToken) {
         http1::Builder::new()
             // A handler then runs to its end although its client hangs up, so nothing is left half done.
             .half_close(true)
+            // Most answers are small, and one copy costs less than a vectored write.
+            .writev(false)
             .max_buf_size(MAX_HEAD_BYTES)
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_PATIENCE)

@@ -11,7 +11,7 @@ macro_rules! select_bookings {
         concat!(
             "SELECT id, show_key, (SELECT id FROM show WHERE key = show_key) AS show_id,
                     (SELECT test FROM show WHERE key = show_key), user_id, status::text, seats, prices, amount,
-                    fingerprint, created_at, expires_at, extended, payment_pending, box_office,
+                    fingerprint, created_at, expires_at, extended, payment_pending, box_office, user_cap,
                     date_trunc('milliseconds', clock_timestamp()) AS now
              FROM ",
             $rest
@@ -48,6 +48,7 @@ impl FromRow<'_, PgRow> for Stored {
             fingerprint: row.try_get("fingerprint")?,
             created_at: row.try_get("created_at")?,
             expires_at: row.try_get("expires_at")?,
+            user_cap: row.try_get("user_cap")?,
             extended: row.try_get("extended")?,
             payment_pending: row.try_get("payment_pending")?,
             box_office: row.try_get("box_office")?,
@@ -124,6 +125,23 @@ pub async fn lock_user_seats(db: &mut Db, booking: &Booking) -> Result<(i64, i64
     .bind(booking.id)
     .fetch_one(db)
     .await?)
+}
+
+/// The user's live holds that have any of this booking's seats.
+pub async fn own_overlapping_holds(db: &mut Db, booking: &Booking) -> Result<Vec<BookingId>> {
+    let ids = BookingId::all_of(&booking.user_id);
+    let query = sqlx::query_scalar(
+        "SELECT DISTINCT owner FROM show_seat
+         WHERE show_key = $1 AND seat = ANY ($2) AND owner BETWEEN $3 AND $4
+           AND taken_until > statement_timestamp() AND isfinite(taken_until) ORDER BY 1",
+    );
+    Ok(query
+        .bind(booking.show_key)
+        .bind(&booking.seats)
+        .bind(ids.start())
+        .bind(ids.end())
+        .fetch_all(db)
+        .await?)
 }
 
 #[derive(Debug, Default)]

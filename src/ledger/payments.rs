@@ -27,7 +27,7 @@ pub async fn get(db: &mut Db, reference: &Line) -> Result<Option<Payment>> {
 }
 
 pub async fn of_booking(db: &mut Db, booking: BookingId) -> Result<Vec<Payment>> {
-    let sql = "SELECT * FROM payment WHERE booking_id = $1 ORDER BY settled_at";
+    let sql = "SELECT * FROM payment WHERE booking_id = $1 ORDER BY settled_at LIMIT 200";
     Ok(sqlx::query_as(sql).bind(booking).fetch_all(db).await?)
 }
 

@@ -64,25 +64,29 @@ impl Ledger {
         }
     }
 
-    /// Runs `work` in a transaction, and again after a deadlock.
-    pub async fn transact<T>(&self, work: impl AsyncFnOnce(&mut Db) -> Result<T> + Clone) -> Result<T> {
+    /// For work that is one statement. Runs it again after a deadlock.
+    pub async fn write<T>(&self, work: impl AsyncFnOnce(&mut Db) -> Result<T> + Clone) -> Result<T> {
         let mut retries = 0;
         loop {
-            let work = work.clone();
-            let attempt = self.run(async move |db| {
-                let mut transaction = db.begin_with(BEGIN).await?;
-                let result = work(&mut transaction).await;
-                match result {
-                    Ok(_) => transaction.commit().await?,
-                    Err(_) => transaction.rollback().await?,
-                }
-                result
-            });
-            match attempt.await {
+            match self.run(work.clone()).await {
                 Err(error) if error.is_deadlock() && retries < DEADLOCK_RETRIES => retries += 1,
                 result => return result,
             }
         }
+    }
+
+    /// Runs `work` in a transaction, and again after a deadlock.
+    pub async fn transact<T>(&self, work: impl AsyncFnOnce(&mut Db) -> Result<T> + Clone) -> Result<T> {
+        let in_transaction = self.write(async move |db| {
+            let mut transaction = db.begin_with(BEGIN).await?;
+            let result = work(&mut transaction).await;
+            match result {
+                Ok(_) => transaction.commit().await?,
+                Err(_) => transaction.rollback().await?,
+            }
+            result
+        });
+        in_transaction.await
     }
 
     async fn run_even_if_down<T>(&self, work: impl AsyncFnOnce(&mut Db) -> Result<T>) -> Result<T> {

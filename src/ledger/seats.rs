@@ -57,7 +57,7 @@ pub async fn free(db: &mut Db, show: ShowKey, seats: &[SeatNo], owner: BookingId
     }
     let sql = concat!(
         "UPDATE show_seat SET taken_until = '-infinity', blocked = false, version = version + 1
-         WHERE show_key = $1 AND seat = ANY ($2) AND owner = $3 RETURNING ",
+         WHERE show_key = $1 AND seat = ANY ($2) AND owner = $3 AND taken_until > '-infinity' RETURNING ",
         seat_columns!()
     );
     Ok(sqlx::query_as(sql).bind(show).bind(seats).bind(owner).fetch_all(db).await?)

@@ -6,7 +6,7 @@ async fn a_bad_hold_names_its_fault_and_changes_nothing() {
     let asha = world.fan("asha");
     let eleven: Vec<_> = (1..=11).map(|seat| format!("A{seat}")).collect();
     let bodies = [
-        (json!({"seats": []}), "1 to 10 seats"),
+        (json!({"seats": []}), "at least one seat"),
         (json!({}), "missing field `seats`"),
         (json!({"seats": ["A1", "A1"]}), "A1 is named twice"),
         (json!({"seats": ["a1", "A1"]}), "A1 is named twice"),

@@ -124,3 +124,29 @@ async fn a_change_reaches_every_instance() {
     world.put_show("noon", json!({})).await.expect(201);
     world.fan_on(other, "asha").request_hold("noon", json!({"seats": ["A1"]})).await.expect(201);
 }
+
+#[tokio::test]
+async fn a_show_follows_its_screen_to_another_zone_with_any_time_that_was_accepted() {
+    let world = World::new().await;
+    let ends = json!({"sales_open_at": "2000-01-01T00:00:00Z", "sales_close_at": "2999-12-31T23:59:59Z"});
+    world.patch_show(ends.clone()).await.expect(200);
+    world
+        .patch_show(json!({"sales_open_at": "1999-12-31T23:00:00Z"}))
+        .await
+        .invalid("sales_open_at: the year");
+
+    let mut screen = json!({"theatre_id": "vega", "name": "Audi"});
+    screen["layout"] = world.admin().get("/v1/screens/one").await.expect(200)["layout"].take();
+    world
+        .admin()
+        .put("/v1/theatres/vega", json!({"name": "Vega", "city": "NYC", "timezone": "America/New_York"}))
+        .await
+        .expect(201);
+    world.admin().put("/v1/screens/one", screen).await.expect(200);
+    world.put_show("night", with(ends, json!({"starts_at": "2030-01-01T20:00"}))).await.expect(200);
+    let show = world.admin().get("/v1/shows/night").await.expect(200);
+    assert_eq!(
+        (&show["theatre_id"], &show["starts_at"]),
+        (&json!("vega"), &json!("2030-01-01T20:00:00-05:00"))
+    );
+}

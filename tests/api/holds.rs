@@ -52,7 +52,8 @@ async fn a_repeat_of_an_ended_hold_takes_no_seat() {
     asha.release(&asha.hold(&["A1"]).await.expect(201)).await.expect(200);
 
     assert_eq!(asha.hold(&["A1"]).await.expect(200)["status"], "RELEASED");
-    world.fan("ravi").hold(&["A1"]).await.expect(201);
+    asha.key("two").hold(&["A1"]).await.expect(201);
+    assert_eq!(asha.hold(&["A1"]).await.expect(200)["status"], "RELEASED");
 }
 
 #[tokio::test]

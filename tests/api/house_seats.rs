@@ -59,7 +59,7 @@ async fn the_box_office_sells_straight_from_a_block() {
 async fn the_box_office_has_no_cap() {
     let world = World::with_show(json!({"max_seats_per_user": 2, "max_seats_per_booking": 2})).await;
     let hold = world.admin().key("group").hold(&["A1", "A2", "A3"]).await.expect(201);
-    assert_eq!(hold["user_id"], "box-office");
+    assert_eq!(hold["user_id"], "hotseat:box-office");
     assert_eq!(world.admin().key("group").hold(&["A1", "A2", "A3"]).await.expect(200), hold);
     world
         .admin()
@@ -70,4 +70,17 @@ async fn the_box_office_has_no_cap() {
     let for_asha = world.admin().header("x-user-id", "asha").buy(&["A1", "A2", "A3"]).await;
     assert_eq!(world.fan("asha").read(&for_asha).await["status"], "CONFIRMED");
     world.fan("asha").hold(&["C1"]).await.refused(409, "SEAT_LIMIT_REACHED");
+}
+
+#[tokio::test]
+async fn the_box_offices_rights_stay_with_the_box_office() {
+    let world = World::new().await;
+    let for_asha = world.admin().header("x-user-id", "asha").hold(&["A1"]).await.expect(201);
+    world.fan("asha").swap(&for_asha, &["A2", "A3"]).await.refused(403, "FORBIDDEN");
+    world.fan("hotseat:box-office").get("/v1/bookings").await.refused(403, "FORBIDDEN");
+
+    world.admin().put(PRESS, json!({"seats": ["B1", "B2"]})).await.expect(201);
+    world.admin().put(PRESS, json!({"seats": ["B1"]})).await.expect(200);
+    let left_the_block = json!({"seats": ["B2"], "block_id": "press"});
+    world.admin().request_hold("night", left_the_block).await.refused(409, "SEATS_UNAVAILABLE");
 }

@@ -172,3 +172,32 @@ async fn a_hold_expires_without_the_sweeper_which_then_records_it_once() {
     assert_eq!(column(&world.fan("asha").read(&hold).await["history"], "by"), json!(["system"]));
     world.fan("mina").hold(&["A1"]).await.refused(409, "SEATS_UNAVAILABLE");
 }
+
+#[tokio::test]
+async fn a_fans_own_new_hold_gives_way_to_their_late_payment() {
+    let world = World::new().await;
+    let asha = world.fan("asha");
+    let late = expired_hold(&world, "asha", &["A1", "A2"]).await;
+    let again = asha.hold(&["A2", "A3"]).await.expect(201);
+    let rival = world.fan("ravi").hold(&["A1"]).await.expect(201);
+    asha.pay(&late, "first").await.refused(409, "HOLD_LOST");
+    assert_eq!(asha.read(&again).await["status"], "PENDING_PAYMENT");
+
+    world.fan("ravi").release(&rival).await.expect(200);
+    asha.pay(&late, "second").await.expect(200);
+    assert_eq!(asha.read(&again).await["status"], "RELEASED");
+    world.fan("ravi").hold(&["A3"]).await.expect(201);
+    world.assert_audit_is_clean();
+}
+
+#[tokio::test]
+async fn lowering_a_shows_limits_spares_the_holds_that_exist() {
+    let world = World::new().await;
+    let asha = world.fan("asha").key("one");
+    let hold = asha.hold(&["A1", "A2", "A3"]).await.expect(201);
+    world.patch_show(json!({"max_seats_per_booking": 2, "max_seats_per_user": 2})).await.expect(200);
+
+    assert_eq!(asha.hold(&["A1", "A2", "A3"]).await.expect(200), hold);
+    asha.act(&hold, "release", json!({"seats": ["A3"]})).await.invalid("unknown field `seats`");
+    asha.confirm(&hold).await.expect(200);
+}

@@ -107,12 +107,13 @@ impl Run {
                 expected.status = if *status == "PENDING_PAYMENT" { "RELEASED" } else { status };
                 (fan.release(hold).await, (*status == "CONFIRMED").then_some("ALREADY_CONFIRMED"))
             }
+            (2, "EXPIRED") => return self.pay_late(index).await,
             (2, _) => {
                 expected.status = "CONFIRMED";
                 let refusal = match *status {
                     "CONFIRMED" => Some("ALREADY_PAID"),
                     "RELEASED" | "CANCELLED" => Some("HOLD_LOST"),
-                    _ => self.obstacle(user, &booking.seats, Some(index)).map(|_| "HOLD_LOST"),
+                    _ => None,
                 };
                 (
                     fan.act(
@@ -152,6 +153,26 @@ impl Run {
                 json!([expected.status, expected.seats, expected.amount()])
             );
             self.bookings[index] = expected;
+        }
+    }
+
+    async fn pay_late(&mut self, index: usize) {
+        let (late, before) = (self.bookings[index].clone(), self.bookings.clone());
+        for own in
+            self.bookings.iter_mut().filter(|own| (own.user, own.status) == (late.user, "PENDING_PAYMENT"))
+        {
+            if own.seats.iter().any(|seat| late.seats.contains(seat)) {
+                own.status = "RELEASED";
+            }
+        }
+        let payment = json!({"payment_reference": self.step.to_string(), "amount": late.amount()});
+        let answer = self.client(late.user).act(&late.answer, "confirm", payment).await;
+        if self.obstacle(late.user, &late.seats, None).is_some() {
+            answer.refused(409, "HOLD_LOST");
+            self.bookings = before;
+        } else {
+            answer.expect(200);
+            self.bookings[index].status = "CONFIRMED";
         }
     }
 

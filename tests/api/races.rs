@@ -20,15 +20,10 @@ fn statuses(answers: &[Answer]) -> BTreeMap<u16, usize> {
 /// 500 fans want three neighbouring seats each. Returns how many 201s each seat was in.
 pub async fn stampede(world: &World) -> BTreeMap<String, usize> {
     let fan = async |fan: usize| {
-        let (row, first) = (["A", "B", "C"][fan % 3], 1 + fan * 7 % 18);
+        let (row, first) = (["A", "B", "C"][fan % 3], 1 + fan / 3 % 18);
         let seats: Vec<_> = (first..first + 3).map(|number| format!("{row}{number}")).collect();
-        let client = world.fan_on(fan % world.instances.len(), &format!("fan-{fan}")).key("race");
-        loop {
-            match client.request_hold("night", json!({"seats": seats})).await {
-                Answer { status: 503, .. } => tokio::time::sleep(std::time::Duration::from_millis(100)).await,
-                answer => break answer,
-            }
-        }
+        let client = world.fan_on(fan / 54 % world.instances.len(), &format!("fan-{fan}")).key("race");
+        until_available(async || client.request_hold("night", json!({"seats": seats})).await).await
     };
     let mut owners = BTreeMap::new();
     for answer in join_all((0..500).map(fan)).await {
@@ -84,8 +79,10 @@ async fn the_same_key_fifty_times_at_once_makes_one_booking() {
 #[tokio::test]
 async fn one_key_with_many_bodies_at_once_makes_one_booking_and_strands_nothing() {
     let world = two_instances(json!({})).await;
-    let ask =
-        async |seat: usize| world.fan_on(seat % 2, "asha").key("one").hold(&[&format!("A{seat}")]).await;
+    let ask = async |seat: usize| {
+        until_available(async || world.fan_on(seat % 2, "asha").key("one").hold(&[&format!("A{seat}")]).await)
+            .await
+    };
     assert_eq!(statuses(&join_all((1..=20).map(ask)).await), [(201, 1), (422, 19)].into());
 
     let rest = join_all(
@@ -153,7 +150,10 @@ async fn confirm_races_with_expiry_and_a_rival() {
         let seats = [&*format!("A{number}"), &*format!("B{number}")];
         let (fan, rival) = (world.fan(&format!("fan-{number}")), world.fan_on(1, &format!("rival-{number}")));
         let hold = fan.hold(&seats).await.expect(201);
-        eventually("EXPIRED", async || fan.read(&hold).await["status"].take()).await;
+        // Some pay just before the deadline and some just after.
+        let aim = crate::holds::time(&hold["hold_expires_at"])
+            + chrono::TimeDelta::milliseconds(i64::from(number) * 4 - 40);
+        eventually(true, async || chrono::Utc::now() >= aim).await;
         let rival_buys = async {
             let hold = rival.hold(&seats[1..]).await;
             hold.status == 201 && rival.confirm(&hold.body).await.status == 200
@@ -182,7 +182,7 @@ async fn a_show_is_not_renumbered_under_a_hold() {
             fan.request_hold(&show, json!({"seats": ["A1"]})),
             world.put_show(&show, json!({"screen_id": "two"}))
         );
-        assert_ne!(hold.status == 201, moved.status == 200, "{hold:?} {moved:?}");
+        assert!(matches!((hold.status, moved.status), (201, 409) | (422 | 503, 200)), "{hold:?} {moved:?}");
     }
     assert_eq!(world.count("booking WHERE show_key NOT IN (SELECT key FROM show)").await, 0);
 }

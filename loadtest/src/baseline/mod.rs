@@ -85,7 +85,8 @@ impl Baseline {
     ) -> Result<Saved<Seated>, Error> {
         let house = self.app.engine.catalog.house(&show).await?;
         house.show.check_on_sale(Utc::now())?;
-        let (user, seats) = (caller.fan()?, house.choose(&request.seats, false)?);
+        let (user, seats) = (caller.fan()?, house.choose(&request.seats)?);
+        house.show.check_party(seats.len())?;
         let fingerprint = fingerprint(&show, &seats, None);
         let mut booking =
             Booking::draft(BookingId::new(user, &key), user.clone(), &house, seats, fingerprint);
@@ -107,10 +108,10 @@ fn answer(house: House, booking: Booking, taken: &[SeatNo]) -> Result<Saved<Seat
 
 async fn insert_booking(db: impl PgExecutor<'_>, booking: &Booking) -> sqlx::Result<()> {
     let insert = sqlx::query(
-        "INSERT INTO baseline_booking (id, show_key, user_id, amount, fingerprint, created_at, expires_at, seats, prices)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        "INSERT INTO baseline_booking (id, show_key, user_id, amount, fingerprint, created_at, expires_at, seats, prices, user_cap)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
     );
     let insert = insert.bind(booking.id).bind(booking.show_key).bind(&booking.user_id).bind(booking.amount);
     let insert = insert.bind(booking.fingerprint).bind(booking.created_at).bind(booking.expires_at);
-    insert.bind(&booking.seats).bind(&booking.prices).execute(db).await.map(drop)
+    insert.bind(&booking.seats).bind(&booking.prices).bind(booking.user_cap).execute(db).await.map(drop)
 }

@@ -4,7 +4,7 @@ use chrono::Utc;
 use compact_str::CompactString;
 
 use super::{Bookings, Seated};
-use crate::domain::{BookingId, Caller, Refusal, Text};
+use crate::domain::{BookingId, Caller, Refusal, Role, Text};
 use crate::live::{Answer, Intent};
 use crate::service::inventory::Outcome;
 use crate::service::{Error, Result};
@@ -12,7 +12,13 @@ use crate::service::{Error, Result};
 impl Bookings {
     pub async fn swap(&self, caller: &Caller, id: BookingId, seat_ids: &[CompactString]) -> Result<Seated> {
         let Seated { mut booking, house } = self.find(caller, id).await?;
-        let seats = house.choose(seat_ids, booking.box_office)?;
+        if booking.box_office && caller.role != Role::Admin {
+            return Err(Refusal::Forbidden("the admin key, since the box office made the hold").into());
+        }
+        let seats = house.choose(seat_ids)?;
+        if !booking.box_office && seats.len() > booking.seats.len() {
+            house.show.check_party(seats.len())?;
+        }
         // A trial, so that a swap which cannot happen takes no seat from anyone even for a moment.
         if booking.swap(&house, &seats, Utc::now())?.is_none() {
             return Ok(Seated { booking, house });

@@ -48,7 +48,7 @@ impl Bookings {
             caller.fan()?.clone()
         };
         let house = self.catalog.house(show).await?;
-        let seats = house.choose(&request.seats, box_office)?;
+        let seats = house.choose(&request.seats)?;
         let fingerprint = fingerprint(show, &seats, block);
         let draft = Booking {
             box_office,
@@ -70,18 +70,18 @@ impl Bookings {
 
     /// `None` means that the answer depends on a request that has not finished.
     async fn hold_for_fan(&self, house: &House, draft: &Booking) -> Result<Option<Saved<Booking>>> {
-        // A show that is off sale must still answer a retry, so Redis is asked either way.
-        let on_sale = house.show.check_on_sale(Utc::now());
-        let intent = if on_sale.is_ok() { Intent::Hold } else { Intent::Probe };
+        // A retry must get its booking even if the show's terms have changed since, so Redis is asked either way.
+        let allowed = house.show.check_party(draft.seats.len()).and(house.show.check_on_sale(Utc::now()));
+        let intent = if allowed.is_ok() { Intent::Hold } else { Intent::Probe };
         let refusal = match self.inventory.request(house, intent, draft.clone()).await? {
             Outcome::Committed(booking) => return Ok(Some(Saved { created: true, item: booking })),
             Outcome::NotMade => return Box::pin(self.explain_miss(house, draft)).await,
             Outcome::Answered(Answer::Known) => return Box::pin(self.replay(draft)).await,
-            Outcome::Answered(Answer::Same(own)) => return Box::pin(self.own_hold(house, own)).await,
+            Outcome::Answered(Answer::Same(own)) => return Box::pin(self.own_hold(draft, own)).await,
             Outcome::Answered(Answer::Taken { seats, yours }) => house.unavailable(&seats, yours),
             Outcome::Answered(Answer::OverCap | Answer::Free | Answer::Won) => house.over_cap(),
         };
-        Err(on_sale.err().unwrap_or(refusal).into())
+        Err(allowed.err().unwrap_or(refusal).into())
     }
 
     /// Postgres did not make the draft: its key is in use, or Redis was wrong about a seat.
@@ -108,15 +108,12 @@ impl Bookings {
         }
     }
 
-    /// The user asked again, under a new key, for exactly the seats that they have.
-    async fn own_hold(&self, house: &House, id: BookingId) -> Result<Option<Saved<Booking>>> {
-        match self.ledger.run(async |db| bookings::get(db, id).await).await? {
-            Some(own) if own.status == Status::Confirmed => {
-                Err(house.unavailable(&own.seats, Some(id)).into())
-            }
-            own => Ok(own
-                .filter(|own| own.status == Status::PendingPayment)
-                .map(|item| Saved { created: false, item })),
+    /// The user asked again, under a new key, for exactly the seats that they hold.
+    async fn own_hold(&self, draft: &Booking, id: BookingId) -> Result<Option<Saved<Booking>>> {
+        if let Some(replay) = self.replay(draft).await? {
+            return Ok(Some(replay));
         }
+        let own = self.ledger.run(async |db| bookings::get(db, id).await).await?;
+        Ok(own.filter(|own| own.status == Status::PendingPayment).map(|item| Saved { created: false, item }))
     }
 }

@@ -39,6 +39,12 @@ impl Transition {
         Ok(())
     }
 
+    /// Takes over what is left to do, after the commit, for another booking changed in this transaction.
+    pub(super) fn absorb(&mut self, other: Self) {
+        self.changed_seats.extend(other.changed_seats);
+        self.events.extend(other.events);
+    }
+
     async fn move_seats(&mut self, db: &mut Db) -> ledger::Result<()> {
         let Booking { id, show_key, .. } = self.booking;
         let (before, after) = (self.recorded.seat_state(), self.booking.seat_state());
@@ -106,7 +112,12 @@ impl Bookings {
         Ok(change.await?.0)
     }
 
-    async fn open(&self, db: &mut Db, caller: &Caller, id: BookingId) -> ledger::Result<Transition> {
+    pub(super) async fn open(
+        &self,
+        db: &mut Db,
+        caller: &Caller,
+        id: BookingId,
+    ) -> ledger::Result<Transition> {
         let stored = bookings::lock(db, id).await?.filter(|stored| caller.may_see(&stored.booking.user_id));
         let bookings::Stored { mut booking, now, .. } = stored.ok_or(Refusal::NotFound("booking"))?;
         let house = self.catalog.house_with_key(&booking.show_id, booking.show_key).await?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Catalog, Saved};
-use crate::domain::{House, Id, Refusal, Show, ShowKey, ShowTerms};
+use crate::domain::{House, Id, Refusal, Show, ShowKey, ShowTerms, Venue};
 use crate::ledger::{self, Db, shows, venues};
 use crate::service::{Page, Paging, Result};
 
@@ -44,7 +44,8 @@ impl Catalog {
                     )
                     .await? =>
                 {
-                    (old.key, old.venue.clone())
+                    let Venue { layout_key, layout_version, .. } = old.venue;
+                    (old.key, Venue { layout_key, layout_version, ..venue })
                 }
                 _ => (ShowKey(rand::random_range(1..i64::MAX)), venue),
             };

@@ -14,6 +14,8 @@ use crate::service::{Error, Result};
 
 /// For each show, so that a storm on one refuses nobody on another.
 const MAX_WAITING: usize = 8_192;
+/// Beyond this a call saves nothing a request, and the first answers could be on their way.
+const MAX_BATCH: usize = 128;
 
 static BATCH_SIZE: LazyLock<Histogram> = LazyLock::new(|| metrics::histogram!("hotseat_script_batch_size"));
 
@@ -78,7 +80,7 @@ impl Inventory {
         while let Some(cap) = batch.back().map(|latest| latest.cap) {
             // With no room to commit, nobody is granted a seat, but those who would lose still hear so.
             let hold = if self.queue.has_room() { Intent::Hold } else { Intent::Probe };
-            let attempts = batch.iter().map(move |request| Attempt {
+            let attempts = batch.iter().take(MAX_BATCH).map(move |request| Attempt {
                 intent: if request.intent == Intent::Hold { hold } else { request.intent },
                 booking: request.draft.id,
                 seats: &request.draft.seats,

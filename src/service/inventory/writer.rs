@@ -94,7 +94,7 @@ impl Inventory {
     async fn commit(self: &Arc<Self>, batch: Vec<Winner>) {
         let started = Instant::now();
         let drafts: Vec<_> = batch.iter().map(|winner| &winner.request.draft).collect();
-        let result = self.commits.run(async |db| holds::commit(db, &drafts).await).await;
+        let result = self.commits.write(async |db| holds::commit(db, &drafts).await).await;
         histogram!("hotseat_commit_seconds").record(started.elapsed());
         histogram!("hotseat_commit_batch_size").record(batch.len() as f64);
 

@@ -23,6 +23,18 @@ pub async fn eventually<T: PartialEq<E> + Debug, E: Debug>(expected: E, read: im
     }
 }
 
+/// Repeats a call while it gets a 503, as a client should.
+pub async fn until_available(call: impl AsyncFn() -> Answer) -> Answer {
+    let started = Instant::now();
+    loop {
+        let answer = call().await;
+        if answer.status != 503 || started.elapsed() > PATIENCE {
+            return answer;
+        }
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}
+
 /// The fields of `base`, with those of `changes` in their place.
 pub fn with(mut base: Value, changes: Value) -> Value {
     base.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
