@@ -1,0 +1,80 @@
+# docs/operations.md says what to do about each. Test with `promtool test rules alerts_test.yml`.
+groups:
+  - name: hotseat
+    rules:
+      - alert: HotseatDown
+        expr: absent(up{job="hotseat"} == 1)
+        for: 30s
+        labels: {severity: critical}
+        annotations: {summary: No instance answers.}
+
+      - alert: HotseatInstanceDown
+        expr: up{job="hotseat"} == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} does not answer."}
+
+      - alert: HotseatPostgresDown
+        expr: hotseat_store_up{store="postgres"} == 0
+        for: 30s
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} cannot reach a Postgres primary."}
+
+      - alert: HotseatRedisDown
+        expr: hotseat_store_up{store="redis"} == 0
+        for: 30s
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} cannot reach Redis."}
+
+      # A store that is down has its own alert.
+      - alert: HotseatStoreErrors
+        expr: sum by (store) (rate(hotseat_store_errors_total[1m]) and hotseat_store_up == 1) > 1
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "Calls to {{ $labels.store }} fail although it is up."}
+
+      - alert: HotseatHoldsUnavailable
+        expr: sum(rate(hotseat_holds_total{outcome="unavailable"}[1m])) / sum(rate(hotseat_holds_total[1m])) > 0.01
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: Over 1% of holds get a 503.}
+
+      # Winners only: in a storm, the quick refusals would hide them.
+      - alert: HotseatHoldsSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(hotseat_hold_seconds_bucket{outcome="held"}[1m]))) > 0.25
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: The p99 of winning holds is over 250 ms.}
+
+      # Half of the queue's 1,024 places.
+      - alert: HotseatCommitBacklog
+        expr: avg_over_time(hotseat_queue_depth{queue="commit"}[1m]) > 512
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "The commit queue of {{ $labels.instance }} is over half full."}
+
+      # One burst after a failover is the backstop doing its job, and has ended before this fires.
+      - alert: HotseatBackstopRefusals
+        expr: sum(rate(hotseat_backstop_refusals_total[1m])) > 0
+        for: 3m
+        labels: {severity: warning}
+        annotations: {summary: Redis keeps granting seats that Postgres refuses.}
+
+      # The first request for a show is a rebuild too, so one for each active show is normal.
+      - alert: HotseatRepeatedRebuilds
+        expr: sum(increase(hotseat_syncs_total{cause="rebuild"}[1m])) > 2 * sum(hotseat_active_shows)
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: Redis keeps losing shows.}
+
+      - alert: HotseatInternalErrors
+        expr: sum(increase(hotseat_internal_errors_total[5m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: Requests were answered with a 500.}
+
+      # 80% of the default HOTSEAT_MAX_CONNECTIONS. Change the two together.
+      - alert: HotseatConnectionsHigh
+        expr: hotseat_connections > 16000
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} is near its limit of connections."}

@@ -1,0 +1,176 @@
+# promtool test rules ops/prometheus/alerts_test.yml
+# Samples are 15 s apart: `1+0x19` is five minutes of ones.
+rule_files: [alerts.yml]
+evaluation_interval: 15s
+
+tests:
+  - name: one instance restarts, then dies, and then the other dies
+    interval: 15s
+    input_series:
+      - {series: 'up{job="hotseat", instance="a"}', values: 1 0 0 1+0x16 0+0x40}
+      - {series: 'up{job="hotseat", instance="b"}', values: 1+0x39 0+0x20}
+    alert_rule_test:
+      - {alertname: HotseatInstanceDown, eval_time: 30s, exp_alerts: []}
+      - alertname: HotseatInstanceDown
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hotseat, instance: a}
+            exp_annotations: {summary: a does not answer.}
+      - {alertname: HotseatDown, eval_time: 7m, exp_alerts: []}
+      - alertname: HotseatDown
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: No instance answers.}
+
+  - name: hotseat is not scraped at all
+    interval: 15s
+    input_series:
+      - {series: 'up{job="other"}', values: 1+0x8}
+    alert_rule_test:
+      - alertname: HotseatDown
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: No instance answers.}
+
+  - name: each store blinks, and later stays down
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_store_up{instance="a", store="postgres"}', values: 1 0 1+0x17 0+0x19 1+0x20}
+      - {series: 'hotseat_store_up{instance="a", store="redis"}', values: 1 0 1+0x37 0+0x20}
+    alert_rule_test:
+      - {alertname: HotseatPostgresDown, eval_time: 15s, exp_alerts: []}
+      - {alertname: HotseatRedisDown, eval_time: 15s, exp_alerts: []}
+      - alertname: HotseatPostgresDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, store: postgres}
+            exp_annotations: {summary: a cannot reach a Postgres primary.}
+      - {alertname: HotseatRedisDown, eval_time: 6m, exp_alerts: []}
+      - {alertname: HotseatPostgresDown, eval_time: 11m, exp_alerts: []}
+      - alertname: HotseatRedisDown
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, store: redis}
+            exp_annotations: {summary: a cannot reach Redis.}
+
+  - name: errors count only while their store is up
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_store_errors_total{store="redis"}', values: 0+150x40}
+      - {series: 'hotseat_store_up{store="redis"}', values: 0+0x19 1+0x20}
+      - {series: 'hotseat_store_errors_total{store="postgres"}', values: 0+1x40}
+      - {series: 'hotseat_store_up{store="postgres"}', values: 1+0x40}
+    alert_rule_test:
+      - {alertname: HotseatStoreErrors, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatStoreErrors
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning, store: redis}
+            exp_annotations: {summary: Calls to redis fail although it is up.}
+
+  - name: 503s rise from 0.1% of holds to 9%
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_holds_total{outcome="taken"}', values: 0+1000x40}
+      - {series: 'hotseat_holds_total{outcome="unavailable"}', values: 0+1x19 119+100x20}
+    alert_rule_test:
+      - {alertname: HotseatHoldsUnavailable, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatHoldsUnavailable
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: Over 1% of holds get a 503.}
+
+  - name: winners turn slow among many quick losers
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_hold_seconds_bucket{outcome="held", le="0.25"}', values: 0+10x19 195+5x20}
+      - {series: 'hotseat_hold_seconds_bucket{outcome="held", le="0.5"}', values: 0+10x40}
+      - {series: 'hotseat_hold_seconds_bucket{outcome="held", le="+Inf"}', values: 0+10x40}
+      - {series: 'hotseat_hold_seconds_bucket{outcome="taken", le="0.25"}', values: 0+10000x40}
+      - {series: 'hotseat_hold_seconds_bucket{outcome="taken", le="0.5"}', values: 0+10000x40}
+      - {series: 'hotseat_hold_seconds_bucket{outcome="taken", le="+Inf"}', values: 0+10000x40}
+    alert_rule_test:
+      - {alertname: HotseatHoldsSlow, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatHoldsSlow
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The p99 of winning holds is over 250 ms.}
+
+  - name: nobody asks for a hold
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_holds_total{outcome="unavailable"}', values: 7+0x20}
+      - {series: 'hotseat_hold_seconds_bucket{outcome="held", le="0.25"}', values: 1+0x20}
+      - {series: 'hotseat_hold_seconds_bucket{outcome="held", le="+Inf"}', values: 9+0x20}
+    alert_rule_test:
+      - {alertname: HotseatHoldsUnavailable, eval_time: 4m, exp_alerts: []}
+      - {alertname: HotseatHoldsSlow, eval_time: 4m, exp_alerts: []}
+
+  - name: the commit queue spikes, and later stays full
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_queue_depth{instance="a", queue="commit"}', values: 0+0x7 1024 0+0x10 900+0x20}
+      - {series: 'hotseat_queue_depth{instance="a", queue="script"}', values: 5000+0x40}
+    alert_rule_test:
+      - {alertname: HotseatCommitBacklog, eval_time: 3m, exp_alerts: []}
+      - alertname: HotseatCommitBacklog
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, queue: commit}
+            exp_annotations: {summary: The commit queue of a is over half full.}
+
+  - name: the backstop refuses one burst, and later goes on refusing
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_backstop_refusals_total', values: 0 0 40+0x17 41+1x20}
+    alert_rule_test:
+      - {alertname: HotseatBackstopRefusals, eval_time: 1m, exp_alerts: []}
+      - {alertname: HotseatBackstopRefusals, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatBackstopRefusals
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Redis keeps granting seats that Postgres refuses.}
+
+  - name: each show is loaded once a minute, and later ten times
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_syncs_total{cause="rebuild"}', values: 0+5x19 145+50x20}
+      - {series: 'hotseat_syncs_total{cause="refresh"}', values: 0+50x40}
+      - {series: 'hotseat_active_shows', values: 20+0x40}
+    alert_rule_test:
+      - {alertname: HotseatRepeatedRebuilds, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatRepeatedRebuilds
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Redis keeps losing shows.}
+
+  - name: one request gets a 500
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_internal_errors_total', values: 0+0x19 1+0x40}
+    alert_rule_test:
+      - {alertname: HotseatInternalErrors, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatInternalErrors
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Requests were answered with a 500.}
+      - {alertname: HotseatInternalErrors, eval_time: 12m, exp_alerts: []}
+
+  - name: connections pass 80% of the limit
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_connections{instance="a"}', values: 15000+0x19 17000+0x20}
+    alert_rule_test:
+      - {alertname: HotseatConnectionsHigh, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatConnectionsHigh
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: a is near its limit of connections.}
