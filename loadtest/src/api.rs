@@ -29,10 +29,13 @@ impl Api {
 
     /// Fails unless the answer is a success.
     pub async fn admin(&mut self, method: &str, path: &str, body: &Value) -> Result<Value> {
-        let headers = format!("authorization: Bearer {}\r\n", self.target.admin_key);
-        let (status, answer) = self.call(method, path, &headers, body).await?;
+        let (status, answer) = self.for_admin(method, path, body).await?;
         ensure!(status < 300, "{method} {path} got {status}: {answer}");
         Ok(answer)
+    }
+
+    pub async fn for_admin(&mut self, method: &str, path: &str, body: &Value) -> Result<(u16, Value)> {
+        self.call(method, path, &format!("authorization: Bearer {}\r\n", self.target.admin_key), body).await
     }
 
     pub async fn for_fan(

@@ -2,14 +2,15 @@
 
 use anyhow::{Result, bail};
 use clap::value_parser;
+use hotseat::live::Mode;
 use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::baseline::Design;
 use crate::rebuild;
-use crate::report::{self, Report};
+use crate::report::{self, Goal, Report, median};
 use crate::run::{Load, Outcome, Trial, run_locally};
-use crate::stack::Stack;
+use crate::stack::{Build, Stack};
 use crate::workload::Workload;
 
 /// A void run is made again, this many times in all.
@@ -23,8 +24,11 @@ pub struct Settings {
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..=99))]
     rounds: u32,
     /// The pool sizes from which each baseline's best is chosen
-    #[arg(long, value_delimiter = ',', default_value = "4,8,16,32,64,128,256", value_parser = value_parser!(u16).range(1..=256))]
+    #[arg(long, value_delimiter = ',', default_value = "4,8,16,32,64,128", value_parser = value_parser!(u16).range(1..=256))]
     pools: Vec<u16>,
+    /// Give every design this many threads, and not its best number
+    #[arg(long)]
+    server_threads: Option<usize>,
     /// Seats of the show that is rebuilt
     #[arg(long, default_value_t = 60_000, value_parser = value_parser!(u32).range(1..=200_000))]
     stadium: u32,
@@ -33,7 +37,7 @@ pub struct Settings {
 #[derive(Serialize)]
 pub struct Comparison {
     series: Vec<Series>,
-    targets: Vec<Target>,
+    targets: Vec<Goal>,
     breaches: Vec<String>,
 }
 
@@ -43,22 +47,8 @@ struct Series {
     name: String,
     design: Design,
     pool: Option<usize>,
+    threads: Option<usize>,
     runs: Vec<Outcome>,
-}
-
-#[derive(Serialize)]
-struct Target {
-    name: &'static str,
-    measured: f64,
-    must: f64,
-    aim: f64,
-    unit: &'static str,
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
 
 impl Series {
@@ -80,7 +70,7 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     async fn run(&self, trial: Trial) -> Result<Outcome> {
-        self.progress.set_message(format!("{:?}, {:?}", trial.workload, trial.design).to_lowercase());
+        self.progress.set_message(format!("{:?}, {:?}", trial.workload, trial.build.design).to_lowercase());
         let mut answers = Default::default();
         for _ in 0..TRIES {
             let outcome = run_locally(&self.stack, trial).await?;
@@ -93,31 +83,58 @@ impl Bench<'_> {
         bail!(
             "{:?} on {:?} was void {TRIES} times; its answers by status: {answers:?}",
             trial.workload,
-            trial.design
+            trial.build.design
         )
     }
 
-    /// For a baseline, at its best pool size.
-    async fn trial(&self, design: Design, workload: Workload) -> Result<Trial> {
-        let load = self.settings.load;
-        let mut best = (0.0, self.settings.pools[0].into());
-        if design != Design::Hotseat && self.settings.pools.len() > 1 {
-            for pool in self.settings.pools.iter().map(|&pool| pool.into()) {
-                let brief = Load { seconds: load.seconds.min(2), ..load };
-                let rate =
-                    self.run(Trial { design, pool, workload, load: brief, flush: false }).await?.per_second;
-                best = if rate > best.0 { (rate, pool) } else { best };
-            }
+    /// The quickest of `builds`, from a brief run of each.
+    async fn best_of(&self, builds: Vec<Build>, workload: Workload) -> Result<Build> {
+        let load = Load { seconds: self.settings.load.seconds.min(2), ..self.settings.load };
+        let mut best = (0.0, builds[0]);
+        for &build in builds.iter().filter(|_| builds.len() > 1) {
+            self.progress.inc_length(1);
+            let rate = self.run(Trial { build, workload, load, flush: false }).await?.per_second;
+            best = if rate > best.0 { (rate, build) } else { best };
         }
-        Ok(Trial { design, pool: best.1, workload, load, flush: false })
+        Ok(best.1)
+    }
+
+    /// Every design gets its best pool size, and its best number of threads: the cores are shared.
+    async fn trial(&self, design: Design, workload: Workload) -> Result<Trial> {
+        let pools = if design == Design::Hotseat { &self.settings.pools[..1] } else { &self.settings.pools };
+        let build = self
+            .best_of(
+                pools.iter().map(|&pool| Build { design, pool: pool.into(), threads: None }).collect(),
+                workload,
+            )
+            .await?;
+        let cores = std::thread::available_parallelism()?.get();
+        let threads = self
+            .settings
+            .server_threads
+            .map_or([cores, cores.div_ceil(2)].repeat(2), |threads| vec![threads]);
+        let build = self
+            .best_of(
+                threads.into_iter().map(|threads| Build { threads: Some(threads), ..build }).collect(),
+                workload,
+            )
+            .await?;
+        Ok(Trial { build, workload, load: self.settings.load, flush: false })
     }
 
     async fn in_turns<const N: usize>(&self, trials: [Trial; N]) -> Result<[Series; N]> {
-        let mut series = trials.map(|Trial { design, pool, workload, load, .. }| {
-            let rate = load.rate.map(|rate| format!(" at {rate}/s")).unwrap_or_default();
-            let pool = (design != Design::Hotseat).then_some(pool);
-            Series { name: format!("{workload:?}{rate}").to_lowercase(), design, pool, runs: Vec::new() }
-        });
+        let mut series =
+            trials.map(|Trial { build: Build { design, pool, threads }, workload, load, .. }| {
+                let rate = load.rate.map(|rate| format!(" at {rate}/s")).unwrap_or_default();
+                let pool = (design != Design::Hotseat).then_some(pool);
+                Series {
+                    name: format!("{workload:?}{rate}").to_lowercase(),
+                    design,
+                    pool,
+                    threads,
+                    runs: Vec::new(),
+                }
+            });
         for round in 0..self.settings.rounds as usize {
             for index in (0..N).map(|place| (place + round) % N) {
                 series[index].runs.push(self.run(trials[index]).await?);
@@ -131,11 +148,10 @@ pub async fn run(settings: &Settings) -> Result<Comparison> {
     use Design::{Hotseat, Postgres, Redis};
     use Workload::{Healthz, Seatmap, Spread, Storm};
 
-    let tuning = if settings.pools.len() > 1 { 4 * settings.pools.len() as u64 } else { 0 };
     let bench = Bench {
         settings,
-        stack: Stack::start()?,
-        progress: report::progress(tuning + 10 * u64::from(settings.rounds)),
+        stack: Stack::start(Mode::Standalone)?,
+        progress: report::progress(10 * u64::from(settings.rounds)),
     };
     let all_designs = async |workload| {
         anyhow::Ok([
@@ -151,36 +167,27 @@ pub async fn run(settings: &Settings) -> Result<Comparison> {
     let spread = bench.in_turns(trials).await?;
     let load = Load { rate: Some((0.9 * spread[1].median(rate)).ceil() as u32), ..settings.load };
     let paced = bench.in_turns([trials[0], trials[1]].map(|trial| Trial { load, ..trial })).await?;
-    let reads =
-        bench.in_turns([bench.trial(Hotseat, Seatmap).await?, bench.trial(Hotseat, Healthz).await?]).await?;
+    let healthz = bench.trial(Hotseat, Healthz).await?;
+    let reads = bench.in_turns([Trial { workload: Seatmap, ..healthz }, healthz]).await?;
     bench.progress.set_message("rebuild");
     let rebuilds = rebuild::measure(&bench.stack, settings.stadium, settings.rounds).await?;
 
-    let target = |name, measured, must, aim, unit| Target { name, measured, must, aim, unit };
+    let (seat_maps, p99) = (reads[0].over(&reads[1], rate), paced[0].over(&paced[1], |run| run.p99_ms));
+    let rebuild_seconds = median(rebuilds.iter().map(|rebuild| rebuild.seconds));
     let targets = vec![
-        target("storm, over baseline redis", storm[0].over(&storm[1], rate), 2.5, 4.0, "x"),
-        target("spread, over baseline redis", spread[0].over(&spread[1], rate), 2.0, 4.0, "x"),
-        target("spread, over baseline postgres", spread[0].over(&spread[2], rate), 3.5, 6.0, "x"),
-        target("seat map, as a share of /healthz", 100.0 * reads[0].over(&reads[1], rate), 75.0, 90.0, "%"),
-        target(
-            "p99 of paced spread, as a share of baseline redis's",
-            100.0 * paced[0].over(&paced[1], |run| run.p99_ms),
-            50.0,
-            20.0,
-            "%",
-        ),
-        target(
-            "rebuild of a sold-out stadium",
-            median(rebuilds.iter().map(|rebuild| rebuild.seconds)),
-            1.0,
-            0.5,
-            " s",
-        ),
-        target(
+        Goal::at_least("storm, over baseline redis", storm[0].over(&storm[1], rate), 2.5, "x").aiming_at(4.0),
+        Goal::at_least("spread, over baseline redis", spread[0].over(&spread[1], rate), 2.0, "x")
+            .aiming_at(4.0),
+        Goal::at_least("spread, over baseline postgres", spread[0].over(&spread[2], rate), 3.5, "x")
+            .aiming_at(6.0),
+        Goal::at_least("seat map, as a share of /healthz", 100.0 * seat_maps, 75.0, "%").aiming_at(90.0),
+        Goal::at_most("p99 of paced spread, as a share of baseline redis's", 100.0 * p99, 50.0, "%")
+            .aiming_at(20.0),
+        Goal::at_most("rebuild of a sold-out stadium", rebuild_seconds, 1.0, " s").aiming_at(0.5),
+        Goal::at_most(
             "p99 of its scripts",
             median(rebuilds.iter().map(|rebuild| rebuild.script_p99_ms)),
             10.0,
-            5.0,
             " ms",
         ),
     ];
@@ -202,6 +209,7 @@ impl Report for Comparison {
             [
                 series.name.clone(),
                 format!("{:?}{pool}", series.design).to_lowercase(),
+                series.threads.unwrap_or_default().to_string(),
                 format!("{:.0}", series.median(|run| run.per_second)),
                 format!("{:.1}", series.median(|run| run.p50_ms)),
                 format!("{:.1}", series.median(|run| run.p99_ms)),
@@ -215,38 +223,17 @@ impl Report for Comparison {
                 format!("{:.1}", cpu(|cpu| cpu.generator)),
             ]
         });
-        let verdicts = self.targets.iter().map(|&Target { name, measured, must, aim, unit }| {
-            let reaches = |goal: f64| if aim > must { measured >= goal } else { measured <= goal };
-            let verdict = if reaches(aim) {
-                "aim met"
-            } else if reaches(must) {
-                "must met"
-            } else {
-                "MISSED"
-            };
-            let digits = if unit == "%" { 0 } else { 2 };
-            [
-                name.into(),
-                format!("{measured:.digits$}{unit}"),
-                format!("{must}{unit}"),
-                format!("{aim}{unit}"),
-                verdict.into(),
-            ]
-        });
         let header = [
             "workload",
             "design",
+            "threads",
             "a second",
             "p50 ms",
             "p99 ms",
             "CPU µs: server + Redis + Postgres",
             "generator µs",
         ];
-        format!(
-            "{}\n\n{}",
-            report::table(header, figures),
-            report::table(["target", "measured", "must", "aim", ""], verdicts)
-        )
+        format!("{}\n\n{}", report::table(header, figures), report::goals(&self.targets))
     }
 
     fn breaches(&self) -> &[String] {

@@ -1,4 +1,4 @@
-//! CPU time of the local stack's processes, where there is a `/proc` to tell it.
+//! CPU time and memory of the local stack's processes, where there is a `/proc` to tell it.
 
 use std::fs;
 
@@ -72,4 +72,12 @@ pub fn of_family(pid: u32) -> Option<f64> {
             + head.ended_children_micros
             + children(pid).into_iter().filter_map(of_process).sum::<f64>(),
     )
+}
+
+/// Not a number where there is no `/proc`.
+pub fn resident_mb(pid: u32) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+    let kb =
+        status.split_once("VmRSS:").and_then(|(_, rest)| rest.split_whitespace().next()?.parse::<f64>().ok());
+    kb.map_or(f64::NAN, |kb| kb / 1_024.0)
 }

@@ -2,10 +2,12 @@
 
 mod api;
 mod baseline;
+mod chaos;
 mod client;
 mod compare;
 mod cpu;
 mod driver;
+mod limits;
 mod owners;
 mod rebuild;
 mod report;
@@ -41,6 +43,10 @@ enum Command {
     Run(run::Settings),
     /// Measure hotseat and the two baselines in turns, on a local stack
     Compare(compare::Settings),
+    /// Inject faults into a local stack under load, and check every promise
+    Chaos(chaos::Settings),
+    /// Measure overload, many shows, a long past and bad clients, on a local stack
+    Limits(limits::Settings),
     /// One server of a local stack
     #[command(hide = true)]
     Serve(Box<baseline::Settings>),
@@ -52,6 +58,8 @@ fn main() -> ExitCode {
         let is_clean = match command {
             Command::Run(settings) => report::print(&run::run(&settings).await?, json),
             Command::Compare(settings) => report::print(&compare::run(&settings).await?, json),
+            Command::Chaos(settings) => report::print(&chaos::run(&settings).await?, json),
+            Command::Limits(settings) => report::print(&limits::run(&settings).await?, json),
             Command::Serve(settings) => baseline::serve(&settings).await.map(|()| true)?,
         };
         Ok(if is_clean { ExitCode::SUCCESS } else { ExitCode::FAILURE })

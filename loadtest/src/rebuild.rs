@@ -7,8 +7,7 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 
 use crate::api::{Api, Target};
-use crate::baseline::Design;
-use crate::stack::Stack;
+use crate::stack::{Build, Stack};
 use crate::venue::{SeatId, Venue};
 
 const PARTY: u32 = 4;
@@ -22,21 +21,21 @@ pub struct Rebuild {
 
 pub async fn measure(stack: &Stack, seats: u32, times: u32) -> Result<Vec<Rebuild>> {
     stack.reset().await?;
-    let (server, venue) = (stack.serve(Design::Hotseat, 0)?, Venue::new(1, seats, 3_600));
+    let (server, venue) = (stack.serve(Build::HOTSEAT)?, Venue::new(1, seats, 3_600));
     venue.publish(&server.target).await?;
     try_join_all((0..SELLERS).map(|seller| sell(&server.target, &venue, seller))).await?;
 
     let (mut api, mut rebuilds) = (Api::new(&server.target), Vec::new());
     for _ in 0..times {
-        stack.redis_command::<()>(&["FLUSHALL"]).await?;
-        stack.redis_command::<()>(&["CONFIG", "RESETSTAT"]).await?;
+        stack.redis.nodes[0].command::<()>(&["FLUSHALL"])?;
+        stack.redis.nodes[0].command::<()>(&["CONFIG", "RESETSTAT"])?;
         let (started, last_seat) = (Instant::now(), json!({"seats": [SeatId(seats - 1).to_string()]}));
         let (status, answer) =
             api.for_fan("latecomer", "late", "POST", &(venue.show_path(0) + "/holds"), &last_seat).await?;
         let seconds = started.elapsed().as_secs_f64();
         ensure!(status == 409, "a hold on a sold-out show got {status}: {answer}");
 
-        let stats: String = stack.redis_command(&["INFO", "latencystats"]).await?;
+        let stats: String = stack.redis.nodes[0].command(&["INFO", "latencystats"])?;
         let p99 =
             stats.split_once("_evalsha:").and_then(|(_, line)| line.split_once("p99=")?.1.split(',').next());
         rebuilds.push(Rebuild {

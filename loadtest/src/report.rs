@@ -47,3 +47,49 @@ pub fn timed_progress(seconds: u32) -> AbortOnDropHandle<()> {
         }
     }))
 }
+
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+/// A figure beside what it must be.
+#[derive(serde::Serialize)]
+pub struct Goal {
+    name: &'static str,
+    measured: f64,
+    must: f64,
+    aim: Option<f64>,
+    unit: &'static str,
+    higher_is_better: bool,
+}
+
+impl Goal {
+    pub fn at_least(name: &'static str, measured: f64, must: f64, unit: &'static str) -> Self {
+        Self { name, measured, must, aim: None, unit, higher_is_better: true }
+    }
+
+    pub fn at_most(name: &'static str, measured: f64, must: f64, unit: &'static str) -> Self {
+        Self { higher_is_better: false, ..Self::at_least(name, measured, must, unit) }
+    }
+
+    pub fn aiming_at(self, aim: f64) -> Self {
+        Self { aim: Some(aim), ..self }
+    }
+}
+
+pub fn goals(goals: &[Goal]) -> String {
+    let rows = goals.iter().map(|&Goal { name, measured, must, aim, unit, higher_is_better }| {
+        let reaches = |goal: f64| if higher_is_better { measured >= goal } else { measured <= goal };
+        let verdict = match (aim.is_some_and(reaches), reaches(must)) {
+            (true, _) => "aim met",
+            (false, true) => "must met",
+            (false, false) => "MISSED",
+        };
+        let digits = if measured >= 10.0 || unit.is_empty() { 0 } else { 2 };
+        let aim = aim.map(|aim| format!("{aim}{unit}")).unwrap_or_default();
+        [name.into(), format!("{measured:.digits$}{unit}"), format!("{must}{unit}"), aim, verdict.into()]
+    });
+    table(["target", "measured", "must", "aim", ""], rows)
+}

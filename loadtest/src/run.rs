@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use hdrhistogram::Histogram;
+use hotseat::live::Mode;
 use serde::Serialize;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -17,7 +18,7 @@ use crate::cpu::Cpu;
 use crate::driver::{self, NO_ANSWER, Pace, Tally};
 use crate::owners;
 use crate::report::{self, Report};
-use crate::stack::Stack;
+use crate::stack::{Build, Stack};
 use crate::venue::Venue;
 use crate::workload::{Script, Workload};
 
@@ -42,6 +43,12 @@ pub struct Settings {
     /// A baseline's connections to each store
     #[arg(long, default_value_t = 32, conflicts_with = "url", value_parser = value_parser!(u16).range(1..=256))]
     pool: u16,
+    /// The local server's threads; by default one a core
+    #[arg(long, conflicts_with = "url")]
+    server_threads: Option<usize>,
+    /// The local stack's topology
+    #[arg(long, value_enum, default_value_t, conflicts_with = "url")]
+    redis: Mode,
     /// Flush the local stack's Redis half-way
     #[arg(long, conflicts_with = "url")]
     flush: bool,
@@ -118,14 +125,7 @@ pub struct Outcome {
 impl Outcome {
     pub fn new(workload: Workload, venue: &Venue, tally: &Tally) -> Result<Self> {
         let mut decided = Histogram::<u32>::new(2)?;
-        let decides = |status| {
-            matches!(
-                (workload, status),
-                (Workload::Storm | Workload::Spread, 201 | 409)
-                    | (Workload::Seatmap | Workload::Healthz, 200)
-            )
-        };
-        for (_, latencies) in tally.latencies.iter().filter(|(status, _)| decides(**status)) {
+        for (_, latencies) in tally.latencies.iter().filter(|(status, _)| workload.is_decided_by(**status)) {
             decided.add(latencies)?;
         }
         let answers: BTreeMap<_, _> =
@@ -152,8 +152,8 @@ pub async fn run(settings: &Settings) -> Result<Outcome> {
     let Settings { workload, load, design, pool, flush, .. } = *settings;
     let _progress = report::timed_progress(load.warm_up + load.seconds);
     let Some(endpoint) = settings.url.clone() else {
-        return run_locally(&Stack::start()?, Trial { design, pool: pool.into(), workload, load, flush })
-            .await;
+        let build = Build { design, pool: pool.into(), threads: settings.server_threads };
+        return run_locally(&Stack::start(settings.redis)?, Trial { build, workload, load, flush }).await;
     };
     let first = |keys: &Option<String>| keys.as_ref()?.split(',').next().map(|key| key.trim().to_owned());
     let (admin_key, booking_key) =
@@ -182,29 +182,25 @@ async fn run_against(target: &Target, workload: Workload, load: Load) -> Result<
 
 #[derive(Clone, Copy)]
 pub struct Trial {
-    pub design: Design,
-    pub pool: usize,
+    pub build: Build,
     pub workload: Workload,
     pub load: Load,
     pub flush: bool,
 }
 
-pub async fn run_locally(
-    stack: &Stack,
-    Trial { design, pool, workload, load, flush }: Trial,
-) -> Result<Outcome> {
+pub async fn run_locally(stack: &Stack, Trial { build, workload, load, flush }: Trial) -> Result<Outcome> {
     stack.reset().await?;
-    let (server, venue, pace) = (stack.serve(design, pool)?, load.venue(workload), load.pace());
+    let (server, venue, pace) = (stack.serve(build)?, load.venue(workload), load.pace());
     venue.publish(&server.target).await?;
-    let mut db = stack.database().await?;
-    baseline::prepare(design, &mut db).await?;
+    let mut db = stack.connect().await?;
+    baseline::prepare(build.design, &mut db).await?;
 
     let beside = async {
         sleep(pace.warm_up).await;
         let cpu = stack.cpu(&server);
         if flush {
             sleep(pace.measured / 2).await;
-            stack.redis_command::<()>(&["FLUSHALL"]).await?;
+            stack.redis.on_every_primary(&["FLUSHALL"])?;
         }
         Ok(cpu)
     };
@@ -216,7 +212,7 @@ pub async fn run_locally(
     let requests = outcome.answers.values().sum();
     outcome.cpu_micros_per_request =
         cpu_after.zip(cpu_before).map(|(after, before)| after.per_request(before, requests));
-    let count = if design == Design::Hotseat {
+    let count = if build.design == Design::Hotseat {
         "SELECT count(*) FROM booking"
     } else {
         "SELECT count(*) FROM baseline_booking"

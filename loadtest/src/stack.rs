@@ -1,22 +1,35 @@
-//! A private Redis and Postgres, with fsync on, and a server of any of the three designs on them.
+//! A private Redis and Postgres, with fsync on, and servers of any of the three designs on them.
 
-use anyhow::{Context, Result};
-use clap::ValueEnum;
+use anyhow::Result;
 use hotseat::dev::{Durability, Instance, Postgres, Programs, Redis, Scratch, Secrets};
-use redis::FromRedisValue;
-use sqlx::{Connection, Executor, PgConnection};
+use hotseat::live::Mode;
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 
 use crate::api::Target;
 use crate::baseline::Design;
 use crate::cpu::{self, Cpu};
 
-const DATABASE: &str = "loadtest";
-
 pub struct Stack {
     pub redis: Redis,
     pub postgres: Postgres,
+    /// The one that new servers and connections use.
+    pub database: &'static str,
     secrets: Secrets,
     scratch: Scratch,
+}
+
+/// What a server is.
+#[derive(Clone, Copy)]
+pub struct Build {
+    pub design: Design,
+    /// A baseline's connections to each store.
+    pub pool: usize,
+    /// By default one a core.
+    pub threads: Option<usize>,
+}
+
+impl Build {
+    pub const HOTSEAT: Self = Self { design: Design::Hotseat, pool: 0, threads: None };
 }
 
 pub struct Server {
@@ -25,58 +38,62 @@ pub struct Server {
 }
 
 impl Stack {
-    pub fn start() -> Result<Self> {
+    pub fn start(mode: Mode) -> Result<Self> {
         let (programs, scratch, secrets) = (Programs::find()?, Scratch::new()?, Secrets::random());
         let postgres = Postgres::start(&programs, scratch.path(), &secrets.store_password, Durability::Full)?;
-        let redis = Redis::start(&programs, &scratch.path().join("redis"), &secrets.store_password)?;
-        Ok(Self { redis, postgres, secrets, scratch })
+        let redis =
+            Redis::start_as(mode, None, &programs, &scratch.path().join("redis"), &secrets.store_password)?;
+        Ok(Self { redis, postgres, database: "loadtest", secrets, scratch })
     }
 
     /// Empties both stores, so that no run pays for the one before it.
     pub async fn reset(&self) -> Result<()> {
-        let mut db = PgConnection::connect(&self.postgres.url("postgres")).await?;
-        for sql in ["DROP DATABASE IF EXISTS loadtest WITH (FORCE)", "CREATE DATABASE loadtest"] {
-            db.execute(sql).await?;
+        let (mut db, name) = (PgConnection::connect(&self.postgres.url("postgres")).await?, self.database);
+        for sql in [format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)"), format!("CREATE DATABASE {name}")]
+        {
+            db.execute(AssertSqlSafe(sql)).await?;
         }
-        self.redis_command(&["FLUSHALL"]).await
+        self.redis.on_every_primary(&["FLUSHALL"])
     }
 
-    pub async fn database(&self) -> Result<PgConnection> {
-        Ok(PgConnection::connect(&self.postgres.url(DATABASE)).await?)
+    pub async fn connect(&self) -> Result<PgConnection> {
+        Ok(PgConnection::connect(&self.postgres.url(self.database)).await?)
     }
 
-    pub async fn redis_command<T: FromRedisValue>(&self, words: &[&str]) -> Result<T> {
-        let mut connection =
-            redis::Client::open(self.redis.url())?.get_multiplexed_async_connection().await?;
-        Ok(redis::cmd(words[0]).arg(&words[1..]).query_async(&mut connection).await?)
+    pub fn serve(&self, build: Build) -> Result<Server> {
+        self.serve_with(build, &[])
     }
 
-    /// Every design is served by this very binary, so all three have one build.
-    pub fn serve(&self, design: Design, pool: usize) -> Result<Server> {
-        let mut settings = self.secrets.settings();
-        settings.extend([("DATABASE_URL", self.postgres.url(DATABASE)), ("REDIS_URL", self.redis.url())]);
-        settings.extend(std::env::var("HOTSEAT_THREADS").map(|threads| ("HOTSEAT_THREADS", threads)));
+    /// Every design is served by this very binary, so all three are compiled alike.
+    pub fn serve_with(
+        &self,
+        Build { design, pool, threads }: Build,
+        overrides: &[(&'static str, String)],
+    ) -> Result<Server> {
+        let mut settings = [self.secrets.settings(), self.redis.settings()].concat();
+        settings.push(("DATABASE_URL", self.postgres.url(self.database)));
+        settings.extend(threads.map(|threads| ("HOTSEAT_THREADS", threads.to_string())));
+        settings.extend_from_slice(overrides);
+        let arguments = ["serve", &format!("{design:?}").to_lowercase(), &pool.to_string()];
+        let log = self.scratch.path().join(format!("server-{:x}.log", rand::random::<u32>()));
+        let instance = Instance::start(std::env::current_exe()?, &arguments, &settings, &log)?;
+        Ok(Server { target: self.target(instance.api.port())?, instance })
+    }
 
-        let design = design.to_possible_value().context("every design has a name")?;
-        let arguments = ["serve", design.get_name(), &pool.to_string()];
-        let instance = Instance::start(
-            std::env::current_exe()?,
-            &arguments,
-            &settings,
-            &self.scratch.path().join("server.log"),
-        )?;
-        let target = Target {
-            endpoint: format!("http://{}", instance.api).parse()?,
-            admin_key: self.secrets.admin_key.clone(),
-            booking_key: self.secrets.booking_key.clone(),
-        };
-        Ok(Server { instance, target })
+    pub fn target(&self, port: u16) -> Result<Target> {
+        let Secrets { admin_key, booking_key, .. } = self.secrets.clone();
+        Ok(Target { endpoint: format!("http://127.0.0.1:{port}").parse()?, admin_key, booking_key })
     }
 
     pub fn cpu(&self, server: &Server) -> Option<Cpu> {
         Some(Cpu {
             server: cpu::of_process(server.instance.process.pid())?,
-            redis: cpu::of_process(self.redis.process.pid())?,
+            redis: self
+                .redis
+                .nodes
+                .iter()
+                .map(|node| cpu::of_process(node.process.pid()))
+                .sum::<Option<_>>()?,
             postgres: cpu::of_family(self.postgres.process.pid())?,
             generator: cpu::of_process(std::process::id())?,
         })

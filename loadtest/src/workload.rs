@@ -27,16 +27,27 @@ pub enum Workload {
     Seatmap,
     /// /healthz, the least that a request can cost
     Healthz,
+    /// Seat maps of shows that do not exist, each with a new id
+    Unknown,
 }
 
 impl Workload {
+    /// Whether an answer counts.
+    pub fn is_decided_by(self, status: u16) -> bool {
+        match self {
+            Self::Storm | Self::Spread => status == 201 || status == 409,
+            Self::Seatmap | Self::Healthz => status == 200,
+            Self::Unknown => status == 404,
+        }
+    }
+
     pub fn venue(self, shows: u32, party: u32, seconds: f64) -> Venue {
         match self {
             Self::Spread => {
                 let seats = SEATS_A_SECOND * seconds / f64::from(shows);
                 Venue::new(shows, (seats as u32).clamp(SMALL_HOUSE.max(party), 200_000), 3_600)
             }
-            Self::Storm | Self::Seatmap | Self::Healthz => Venue::new(1, SMALL_HOUSE, 1),
+            Self::Storm | Self::Seatmap | Self::Healthz | Self::Unknown => Venue::new(1, SMALL_HOUSE, 1),
         }
     }
 }
@@ -77,8 +88,11 @@ impl Script {
                 venue.name,
             )
         };
-        let path =
-            if workload == Workload::Healthz { "/healthz".into() } else { venue.show_path(0) + "/seatmap" };
+        let path = match workload {
+            Workload::Healthz => "/healthz".into(),
+            Workload::Unknown => format!("/v1/shows/{}-?/seatmap", venue.name),
+            _ => venue.show_path(0) + "/seatmap",
+        };
         Self {
             workload,
             venue: venue.clone(),
@@ -103,6 +117,12 @@ impl Script {
         body: &mut Vec<u8>,
     ) -> Option<Ask> {
         request.clear();
+        if self.workload == Workload::Unknown
+            && let Some((before, after)) = self.read.split_once('?')
+        {
+            _ = write!(request, "{before}unknown-{}{after}", self.sent.fetch_add(1, Relaxed));
+            return Some(Ask::Read);
+        }
         if matches!(self.workload, Workload::Seatmap | Workload::Healthz) && self.measures(connection) {
             request.extend(self.read.as_bytes());
             return Some(Ask::Read);

@@ -33,7 +33,7 @@ fn a_flush_makes_the_textbook_design_hold_seats_twice_and_hotseat_not() {
 #[test]
 fn compare_measures_every_target() {
     let (code, report) = loadtest(
-        "compare --rounds 1 --warm-up 0 --seconds 1 --connections 4 --shows 2 --pools 4 --stadium 500",
+        "compare --rounds 1 --warm-up 0 --seconds 1 --connections 4 --shows 2 --pools 4 --server-threads 1 --stadium 500",
     );
     assert_eq!((code, &report["breaches"]), (0, &json!([])));
     let targets = report["targets"].as_array().unwrap();
@@ -66,4 +66,39 @@ async fn a_run_against_a_deployment_leaves_nothing_behind() {
     let mut db = sqlx::PgConnection::connect(&postgres.url("postgres")).await.unwrap();
     let left = "SELECT count(*) FROM (SELECT FROM booking UNION ALL SELECT FROM show UNION ALL SELECT FROM theatre UNION ALL SELECT FROM movie) rows";
     assert_eq!(sqlx::query_scalar::<_, i64>(left).fetch_one(&mut db).await.unwrap(), 0);
+}
+
+#[test]
+fn the_chaos_checker_catches_the_textbook_designs_double_hold() {
+    let (code, report) = loadtest("chaos --design redis --kinds flush --faults 2");
+    assert!(code == 1 && report["breaches"][0].as_str().unwrap().starts_with("promise 1"), "{report}");
+}
+
+fn survives_chaos(arguments: &str) {
+    let (code, report) = loadtest(&format!("chaos --fans 12 {arguments}"));
+    assert_eq!((code, &report["breaches"]), (0, &json!([])));
+    assert!(
+        report["answers"]["confirm 200"].as_u64() > Some(0)
+            && report["exact_refusals_checked"].as_u64() > Some(0),
+        "{report}"
+    );
+}
+
+#[test]
+fn hotseat_survives_one_fault_of_each_kind() {
+    survives_chaos("--faults 10");
+}
+
+#[test]
+fn hotseat_survives_failover_and_resharding() {
+    survives_chaos("--redis cluster --kinds failover,reshard --faults 2");
+    survives_chaos("--redis sentinel --kinds failover --faults 1");
+}
+
+#[test]
+fn limits_measures_every_target() {
+    let small = "--published-shows 100 --active-shows 4 --old-bookings 50000";
+    let (code, report) =
+        loadtest(&format!("limits --rounds 1 --warm-up 0 --seconds 1 --connections 2 --shows 2 {small}"));
+    assert_eq!((code, report["goals"].as_array().unwrap().len()), (0, 13), "{report}");
 }

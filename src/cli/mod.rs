@@ -109,9 +109,7 @@ impl ProcessSettings {
             LogFormat::Text => logs.with_ansi(is_terminal).init(),
             LogFormat::Json => logs.json().flatten_event(true).init(),
         }
-        // The usual soft limit of 1,024 files is a small crowd.
-        let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
-        _ = setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files);
+        _ = raise_file_limit();
 
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         if let Some(threads) = self.threads {
@@ -119,4 +117,10 @@ impl ProcessSettings {
         }
         Ok(runtime.enable_all().build()?)
     }
+}
+
+/// The usual soft limit of 1,024 files is a small crowd.
+pub fn raise_file_limit() -> nix::Result<()> {
+    let (_, hard_limit) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, hard_limit.min(1 << 20), hard_limit)
 }

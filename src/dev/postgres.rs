@@ -11,7 +11,7 @@ use nix::sys::signal::Signal;
 use nix::unistd::{Uid, User};
 
 use super::process::{on_free_port, write_private};
-use super::{Process, Programs};
+use super::{Certificate, Process, Programs};
 
 /// Where root's data goes when Postgres, which refuses to run as root, cannot reach the folder.
 const REACHABLE_ROOT: &str = "/var/lib/hotseat";
@@ -57,6 +57,17 @@ impl Postgres {
     /// For a proxy in front of it.
     pub fn url_via(&self, port: u16, database: &str) -> String {
         format!("postgres://hotseat:{}@127.0.0.1:{port}/{database}", self.password)
+    }
+
+    /// In force from the next start.
+    pub fn require_tls(&self, certificate: &Certificate) -> Result<()> {
+        let data = self.launcher.home.join("data");
+        for (from, name) in [(&certificate.chain, "server.crt"), (&certificate.key, "server.key")] {
+            fs::copy(from, data.join(name))?;
+            give(&data.join(name), self.launcher.user.as_ref())?;
+        }
+        fs::write(data.join("postgresql.auto.conf"), "ssl = on\n")?;
+        Ok(fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n")?)
     }
 
     /// Starts it again, on the same port, after its process has ended.

@@ -104,7 +104,7 @@ pub fn free_port() -> u16 {
 
 /// Tries again if another process took the port between our look and the server's start.
 pub fn on_free_port<T>(mut start: impl FnMut(u16) -> Result<T>) -> Result<T> {
-    let port_was_taken = |error: &anyhow::Error| error.to_string().contains("Address already in use");
+    let port_was_taken = |error: &anyhow::Error| error.to_string().contains("ddress already in use");
     let mut attempts = (0..5).map(|_| start(free_port()));
     attempts.find(|attempt| !attempt.as_ref().is_err_and(port_was_taken)).context("no free port was found")?
 }

@@ -10,6 +10,7 @@ mod extract;
 mod health;
 pub mod holds;
 mod layouts;
+mod on_call;
 mod seatmaps;
 pub mod server;
 mod shows;
@@ -57,6 +58,7 @@ fn routes() -> Routes {
         holds::routes(),
         bookings::routes(),
         tokens::routes(),
+        on_call::routes(),
         health::routes(),
         spec::routes(),
     ];

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 const BACKLOG: u32 = 8_192;
-const MAX_HEAD_BYTES: usize = 64 << 10;
+const MAX_HEAD_BYTES: usize = 32 << 10;
 /// Also ends idle connections, so it is longer than the 60 s for which load balancers keep theirs.
 const HEAD_PATIENCE: Duration = Duration::from_secs(75);
 const DRAIN_PATIENCE: Duration = Duration::from_secs(15);
@@ -61,8 +61,8 @@ async fn converse(stream: TcpStream, router: Router, stop: CancellationToken) {
         http1::Builder::new()
             // A handler then runs to its end although its client hangs up, so nothing is left half done.
             .half_close(true)
-            // Most answers are small, and one copy costs less than a vectored write.
-            .writev(false)
+            // Without this a cached answer is copied for each client, however slowly it reads.
+            .writev(true)
             .max_buf_size(MAX_HEAD_BYTES)
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_PATIENCE)

@@ -6,7 +6,7 @@ use sqlx::{FromRow, Row};
 
 use super::error::refusing;
 use super::{Db, Result};
-use crate::domain::{Id, Refusal, Show, ShowKey, Venue};
+use crate::domain::{Id, Refusal, Show, ShowKey, ShowStatus, Venue};
 
 macro_rules! select_shows {
     ($rest:literal) => {
@@ -46,10 +46,38 @@ pub async fn list(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Show>> {
     Ok(query.bind(after).bind(limit).fetch_all(db).await?)
 }
 
-/// The shows that have not begun or are still selling.
+/// The show has not begun, or is still selling.
+macro_rules! is_current {
+    () => {
+        "greatest(starts_at, (doc ->> 'sales_close_at')::timestamptz) > now()"
+    };
+}
+
 pub async fn ids_of_current(db: &mut Db) -> Result<Vec<Id>> {
-    let sql = "SELECT id FROM show WHERE greatest(starts_at, (doc ->> 'sales_close_at')::timestamptz) > now() ORDER BY id";
-    Ok(sqlx::query_scalar(sql).fetch_all(db).await?)
+    Ok(sqlx::query_scalar(concat!("SELECT id FROM show WHERE ", is_current!(), " ORDER BY id"))
+        .fetch_all(db)
+        .await?)
+}
+
+/// Of the current shows of a movie or a theatre. Needs [`lock_catalog`].
+pub async fn change_status(
+    db: &mut Db,
+    movie: Option<&Id>,
+    theatre: Option<&Id>,
+    from: ShowStatus,
+    to: ShowStatus,
+) -> Result<Vec<Id>> {
+    let update = sqlx::query_scalar(concat!(
+        "UPDATE show SET doc = jsonb_set(doc, '{status}', $4)
+         WHERE (movie_id = $1 OR theatre_id = $2) AND doc -> 'status' = $3 AND ",
+        is_current!(),
+        " RETURNING id"
+    ));
+    let mut changed: Vec<Id> =
+        update.bind(movie).bind(theatre).bind(Json(from)).bind(Json(to)).fetch_all(&mut *db).await?;
+    changed.sort();
+    announce(db, &changed).await?;
+    Ok(changed)
 }
 
 /// Makes publishers take turns until the transaction ends.
@@ -127,7 +155,7 @@ pub async fn in_theatre(db: &mut Db, theatre: &Id) -> Result<Vec<Show>> {
 }
 
 /// Tells every instance to read these shows again. Needs [`lock_catalog`].
-pub async fn announce(db: &mut Db, ids: &[Id]) -> Result<()> {
+async fn announce(db: &mut Db, ids: &[Id]) -> Result<()> {
     let sql = "INSERT INTO show_change SELECT unnest($1) ON CONFLICT (show_id) DO UPDATE SET revision = excluded.revision";
     sqlx::query(sql).bind(ids).execute(db).await?;
     Ok(())

@@ -102,13 +102,19 @@ impl Link {
                 pipeline.add_command(command);
                 replies.push(reply);
             }
+            let used = self.current();
             let exchange = async {
-                let Connection::Primary(primary, _) = &*self.current()? else {
+                let Connection::Primary(primary, _) = &*used.clone()? else {
                     return Err(Error::Unresponsive);
                 };
                 self.within_deadline(primary.clone().req_packed_commands(&pipeline, 0, pipeline.len())).await
             };
-            match exchange.await {
+            let result = exchange.await;
+            if matches!(result, Err(Error::Unresponsive)) {
+                // Those who come next are refused at once, and need not find out for themselves.
+                self.connection.write().take_if(|current| used.is_ok_and(|used| Arc::ptr_eq(&used, current)));
+            }
+            match result {
                 Ok(values) => {
                     replies.drain(..).zip(values).for_each(|(reply, value)| drop(reply.send(Ok(value))))
                 }

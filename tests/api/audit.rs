@@ -24,7 +24,7 @@ fn assert_names(world: &World, breach: &str) {
 #[tokio::test]
 async fn each_kind_of_breach_in_postgres_is_named() {
     let world = sound_world().await;
-    world.flush_redis().await;
+    world.flush_redis();
     let tables = ["booking", "show_seat", "ticket_seat", "payment"];
     world.sql(&tables.map(|table| format!("CREATE TABLE sound_{table} AS TABLE {table};")).concat()).await;
     let planted = [
@@ -64,7 +64,7 @@ async fn each_kind_of_breach_in_redis_is_named_and_a_rebuild_mends_it() {
     for (field, breach) in [("1", "REDIS_SEAT seat A2"), ("p0", "REDIS_MAP seat A1")] {
         assert!(world.run(&["rebuild"]).status.success());
         world.assert_audit_is_clean();
-        world.redis::<()>(&["HDEL", &world.redis_key().await, field]).await;
+        world.redis::<()>(&["HDEL", &world.redis_key().await, field]);
         assert_names(&world, breach);
     }
 }

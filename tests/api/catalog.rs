@@ -100,7 +100,7 @@ async fn a_test_show_is_deleted_with_its_bookings_and_can_be_published_anew() {
     for table in ["booking", "show_seat", "ticket_seat", "payment", "event"] {
         assert_eq!(world.count(table).await, 0, "{table}");
     }
-    assert_eq!(world.redis::<u32>(&["EXISTS", &key]).await, 0);
+    assert_eq!(world.redis::<u32>(&["EXISTS", &key]), 0);
     world.put_show("night", json!({})).await.expect(201);
     asha.buy(&["A1"]).await;
 }

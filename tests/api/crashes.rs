@@ -69,7 +69,7 @@ async fn holds_that_expire_while_no_instance_runs_are_free_at_the_next_start() {
     let mut world = World::with_show(json!({"hold_seconds": 1})).await;
     let hold = world.fan("asha").hold(&["A1"]).await.expect(201);
     let key = world.redis_key().await;
-    eventually(1, async || world.redis::<u32>(&["HEXISTS", &key, "p0"]).await).await;
+    eventually(1, async || world.redis::<u32>(&["HEXISTS", &key, "p0"])).await;
     world.kill_instance(0);
     eventually(1, async || world.count("booking WHERE expires_at < now()").await).await;
 

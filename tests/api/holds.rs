@@ -112,7 +112,7 @@ async fn the_cap_counts_held_and_sold_seats_and_outlives_a_flush() {
     let hold = asha.hold(&["A3", "A4"]).await.expect(201);
 
     assert_eq!(asha.hold(&["A5"]).await.refused(409, "SEAT_LIMIT_REACHED")["max_seats_per_user"], 4);
-    world.flush_redis().await;
+    world.flush_redis();
     asha.hold(&["A5"]).await.refused(409, "SEAT_LIMIT_REACHED");
     asha.swap(&hold, &["A5", "A6", "A7"]).await.refused(409, "SEAT_LIMIT_REACHED");
     asha.swap(&hold, &["A5", "A6"]).await.expect(200);

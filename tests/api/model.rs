@@ -185,7 +185,7 @@ impl Run {
              UPDATE show_seat SET taken_until = {past}, version = version + 1 WHERE owner = '{id}'"
         );
         self.world.sql(&sql).await;
-        self.world.flush_redis().await;
+        self.world.flush_redis();
         self.bookings[index].status = "EXPIRED";
     }
 }
@@ -202,7 +202,7 @@ async fn agrees_with_the_model(seed: u64) {
             run.random.random_range(0..20),
             (0..run.bookings.len()).filter(is_worth_changing).choose(&mut run.random),
         ) {
-            (0, _) => run.world.flush_redis().await,
+            (0, _) => run.world.flush_redis(),
             (1..8, _) | (_, None) => run.hold().await,
             (_, Some(index)) => run.change(index).await,
         }

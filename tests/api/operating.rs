@@ -47,7 +47,7 @@ async fn a_shutdown_finishes_the_holds_it_has_accepted() {
     drop(stall);
     hold.await.unwrap().expect(201);
     assert!(world.instances[0].process.end(Signal::SIGTERM).unwrap().success());
-    assert_eq!(world.redis::<u32>(&["HEXISTS", &world.redis_key().await, "p0"]).await, 1);
+    assert_eq!(world.redis::<u32>(&["HEXISTS", &world.redis_key().await, "p0"]), 1);
 }
 
 #[tokio::test]

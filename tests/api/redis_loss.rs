@@ -8,7 +8,7 @@ use crate::support::*;
 pub async fn forget_seat(world: &World, seat: &str, id: &str) {
     eventually(true, async || world.public().unavailable().await.as_array().unwrap().contains(&json!(id)))
         .await;
-    assert_eq!(world.redis::<u32>(&["HDEL", &world.redis_key().await, seat]).await, 1);
+    assert_eq!(world.redis::<u32>(&["HDEL", &world.redis_key().await, seat]), 1);
 }
 
 #[tokio::test]
@@ -17,7 +17,7 @@ async fn a_flush_loses_no_hold_sale_or_block() {
     let hold = world.fan("asha").key("one").hold(&["A1"]).await.expect(201);
     world.fan("ravi").buy(&["A2"]).await;
     world.admin().put("/v1/shows/night/blocks/press", json!({"seats": ["A3"]})).await.expect(201);
-    world.flush_redis().await;
+    world.flush_redis();
 
     let refusal = world.fan("mina").hold(&["A1", "A2", "A3", "A4"]).await.refused(409, "SEATS_UNAVAILABLE");
     assert_eq!(refusal["seats"], json!(["A1", "A2", "A3"]));
@@ -34,7 +34,7 @@ async fn flushes_in_the_middle_of_a_stampede_give_no_seat_two_owners() {
     let flushes = async {
         for holds in [1, 4, 8, 12] {
             eventually(true, async || world.count("booking").await >= holds).await;
-            world.flush_redis().await;
+            world.flush_redis();
         }
     };
     let (owners, ()) = tokio::join!(stampede(&world), flushes);
@@ -76,7 +76,7 @@ async fn a_refused_hold_costs_the_rest_of_its_batch_nothing() {
         world.fan(&format!("fan-{number}")).hold(&[&format!("A{number}"), &format!("B{number}")]).await.status
     };
     let resume = async {
-        eventually(1, async || world.redis::<u32>(&["HEXISTS", &world.redis_key().await, "20"]).await).await;
+        eventually(1, async || world.redis::<u32>(&["HEXISTS", &world.redis_key().await, "20"])).await;
         drop(stall);
     };
     let (statuses, ()) = tokio::join!(futures_util::future::join_all((1..=20).rev().map(fan)), resume);
@@ -91,7 +91,7 @@ async fn ticket_seat_alone_stops_a_second_sale() {
     let late = expired_hold(&world, "ravi", &["A1", "A2"]).await;
     world.fan("asha").buy(&["A1"]).await;
     world.sql("DELETE FROM show_seat").await;
-    world.flush_redis().await;
+    world.flush_redis();
 
     // With the claim gone the seat can be held again, so only the last line is left.
     let second = world.fan("mina").hold(&["A1"]).await.expect(201);
@@ -111,13 +111,13 @@ async fn a_flush_in_the_middle_of_a_sync_does_not_leave_the_show_fresh() {
     eventually(json!(["A1"]), async || world.public().unavailable().await).await;
     let key = world.redis_key().await;
     // Without its mark the show needs a sync, which will find no page to send.
-    world.redis::<()>(&["HDEL", &key, "meta"]).await;
+    world.redis::<()>(&["HDEL", &key, "meta"]);
     let mut db = world.database().await;
     sqlx::Executor::execute(&mut db, "BEGIN; LOCK show_seat").await.unwrap();
 
     let flush = async {
-        eventually(1, async || world.redis::<u32>(&["HEXISTS", &key, "meta"]).await).await;
-        world.flush_redis().await;
+        eventually(1, async || world.redis::<u32>(&["HEXISTS", &key, "meta"])).await;
+        world.flush_redis();
         drop(db);
     };
     let ravi = world.fan("ravi");
@@ -155,9 +155,9 @@ async fn a_stadium_is_rebuilt_whole() {
     let last = seats.as_array_mut().unwrap().pop().unwrap();
     world.admin().put("/v1/shows/night/blocks/nearly-all", json!({"seats": seats})).await.expect(201);
 
-    world.flush_redis().await;
+    world.flush_redis();
     assert!(world.run(&["rebuild", "night"]).status.success());
-    assert_eq!(world.redis::<u32>(&["HEXISTS", &world.redis_key().await, "59998"]).await, 1);
+    assert_eq!(world.redis::<u32>(&["HEXISTS", &world.redis_key().await, "59998"]), 1);
     let counts =
         world.public().get("/v1/shows/night/seatmap?format=bitmap").await.expect(200)["counts"].take();
     assert_eq!(counts, json!({"available": 1, "held": 0, "sold": 0, "blocked": 59_999}));

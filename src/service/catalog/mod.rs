@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use self::browse::BrowseCache;
 use self::cache::ShowCache;
+pub use self::shows::ShowsOf;
 use crate::ledger::Ledger;
 pub use crate::ledger::browse::Listing;
 

@@ -3,9 +3,14 @@
 use std::sync::Arc;
 
 use super::{Catalog, Saved};
-use crate::domain::{House, Id, Refusal, Show, ShowKey, ShowTerms, Venue};
+use crate::domain::{House, Id, Movie, Refusal, Show, ShowKey, ShowStatus, ShowTerms, Theatre, Venue};
 use crate::ledger::{self, Db, shows, venues};
 use crate::service::{Page, Paging, Result};
+
+pub enum ShowsOf {
+    Movie(Id),
+    Theatre(Id),
+}
 
 impl Catalog {
     /// A show with no bookings or blocks takes its screen's latest layout.
@@ -58,6 +63,27 @@ impl Catalog {
         self.cache.note_change(id);
         self.listings.clear();
         Ok(saved)
+    }
+
+    /// Closes those that are open, or reopens those that are closed. Returns the ones it changed.
+    pub async fn set_sales(&self, of: &ShowsOf, open: bool) -> Result<Vec<Id>> {
+        let write = self.publishing.transact(async |db| {
+            shows::lock_catalog(db).await?;
+            let (movie, theatre) = match of {
+                ShowsOf::Movie(id) => (venues::get::<Movie>(db, id).await.map(|_| Some(id))?, None),
+                ShowsOf::Theatre(id) => (None, venues::get::<Theatre>(db, id).await.map(|_| Some(id))?),
+            };
+            let (from, to) = if open {
+                (ShowStatus::Closed, ShowStatus::Open)
+            } else {
+                (ShowStatus::Open, ShowStatus::Closed)
+            };
+            shows::change_status(db, movie, theatre, from, to).await
+        });
+        let changed = write.await?;
+        changed.iter().for_each(|id| self.cache.note_change(id));
+        self.listings.clear();
+        Ok(changed)
     }
 
     pub async fn show(&self, id: &Id) -> Result<Show> {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::gate::Gate;
 use super::{Inventory, SeatMap};
-use crate::domain::{House, SeatRow, ShowKey};
+use crate::domain::{House, Id, SeatRow, ShowKey};
 use crate::live::LiveShow;
 use crate::service::Result;
 use crate::service::coalesced::Coalesced;
@@ -17,6 +17,7 @@ const TICK: Duration = Duration::from_secs(1);
 const IDLE_TICKS: u32 = 60;
 
 pub(super) struct ActiveShow {
+    pub id: Id,
     pub key: ShowKey,
     pub live: LiveShow,
     pub gate: Mutex<Gate>,
@@ -32,6 +33,7 @@ impl Inventory {
     pub(super) fn active(&self, house: &House) -> Arc<ActiveShow> {
         let Ok(active) = self.active.get_or_insert_with(&house.show.key, || {
             Ok::<_, std::convert::Infallible>(Arc::new(ActiveShow {
+                id: house.show.id.clone(),
                 key: house.show.key,
                 live: LiveShow::new(house),
                 gate: Mutex::default(),
@@ -53,7 +55,13 @@ impl Inventory {
     pub(super) async fn watch_activity(self: Arc<Self>) {
         loop {
             self.active.retain(|_, active| active.idle_ticks.fetch_add(1, Relaxed) < IDLE_TICKS);
-            let waiting: usize = self.active.iter().map(|(_, active)| active.gate.lock().len()).sum();
+            let mut waiting = 0;
+            for (_, active) in self.active.iter() {
+                let mut gate = active.gate.lock();
+                gate.asked.end_second();
+                gate.won.end_second();
+                waiting += gate.len();
+            }
             metrics::gauge!("hotseat_queue_depth", "queue" => "script").set(waiting as f64);
             metrics::gauge!("hotseat_queue_depth", "queue" => "commit").set(self.queue.len() as f64);
             metrics::gauge!("hotseat_active_shows").set(self.active.len() as f64);

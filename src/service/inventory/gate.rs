@@ -7,6 +7,7 @@ use metrics::Histogram;
 use tokio::sync::oneshot;
 
 use super::active::ActiveShow;
+use super::heat::Rate;
 use super::{Inventory, Outcome, Request};
 use crate::domain::{Booking, House};
 use crate::live::{Answer, Attempt, Freshness, Intent};
@@ -23,6 +24,8 @@ static BATCH_SIZE: LazyLock<Histogram> = LazyLock::new(|| metrics::histogram!("h
 pub(super) struct Gate {
     waiting: VecDeque<Request>,
     is_served: bool,
+    pub asked: Rate,
+    pub won: Rate,
 }
 
 impl Gate {
@@ -41,6 +44,7 @@ impl Inventory {
         let active = self.active(house);
         let is_first = {
             let mut gate = active.gate.lock();
+            gate.asked.add(1);
             if gate.len() >= MAX_WAITING {
                 return Err(Error::OVERLOADED);
             }
@@ -99,6 +103,7 @@ impl Inventory {
                 Freshness::Fresh => {}
             }
             BATCH_SIZE.record(answers.len() as f64);
+            active.gate.lock().won.add(answers.iter().filter(|&answer| *answer == Answer::Won).count());
             for (request, answer) in batch.drain(..answers.len()).zip(answers) {
                 match (request.intent, answer) {
                     (Intent::Hold, Answer::Won) => self.queue.push(active.clone(), request),

@@ -5,6 +5,7 @@ mod active;
 mod blocks;
 mod copies;
 mod gate;
+mod heat;
 mod maps;
 mod sync;
 mod writer;
@@ -20,6 +21,7 @@ use tokio_util::task::TaskTracker;
 
 use self::active::ActiveShow;
 pub use self::blocks::Block;
+pub use self::heat::HotShow;
 pub use self::maps::{Rendered, SeatMap, View};
 use self::writer::CommitQueue;
 use super::{Result, Stores};

@@ -3,7 +3,9 @@
 use std::process::Output;
 use std::sync::LazyLock;
 
-use hotseat::dev::{Durability, Instance, Postgres, Programs, Redis, Scratch, Secrets};
+use clap::ValueEnum;
+use hotseat::dev::{Certificate, Durability, Instance, Postgres, Programs, Proxy, Redis, Scratch, Secrets};
+use hotseat::live::Mode;
 use nix::sys::signal::Signal;
 use redis::FromRedisValue;
 use serde_json::{Value, json};
@@ -40,16 +42,26 @@ pub struct World {
 }
 
 impl World {
-    /// The stores, and no instance.
+    /// The stores, and no instance. `HOTSEAT_TEST_REDIS` names the topology; all but the default have TLS.
     pub async fn empty() -> Self {
+        let mode = std::env::var("HOTSEAT_TEST_REDIS")
+            .map_or(Mode::Standalone, |name| Mode::from_str(&name, true).unwrap());
+        Self::empty_on(mode, mode != Mode::Standalone).await
+    }
+
+    pub async fn empty_on(mode: Mode, tls: bool) -> Self {
         let Shared { programs, secrets, postgres, .. } = &*SHARED;
         let (database, scratch) = (format!("test_{:x}", rand::random::<u64>()), Scratch::new().unwrap());
         let mut server = PgConnection::connect(&postgres.url("postgres")).await.unwrap();
         server.execute(AssertSqlSafe(format!("CREATE DATABASE {database}"))).await.unwrap();
-        let redis = Redis::start(programs, &scratch.path().join("redis"), &secrets.store_password).unwrap();
+        let tls = tls.then(|| Certificate::create(scratch.path()).unwrap());
+        let redis =
+            Redis::start_as(mode, tls, programs, &scratch.path().join("redis"), &secrets.store_password)
+                .unwrap();
 
         let (database_url, mut settings) = (postgres.url(&database), secrets.settings());
-        settings.extend([("DATABASE_URL", database_url.clone()), ("REDIS_URL", redis.url())]);
+        settings.push(("DATABASE_URL", database_url.clone()));
+        settings.extend(redis.settings());
         // Tests share two cores, and a store that is merely slow must not count as down.
         settings.push(("HOTSEAT_STORE_TIMEOUT_MS", "30000".into()));
         Self {
@@ -175,13 +187,21 @@ impl World {
         eventually(true, async || self.count(stalled).await > 0).await;
     }
 
-    pub async fn redis<T: FromRedisValue>(&self, words: &[&str]) -> T {
-        let mut connection = redis::Client::open(self.redis.url()).unwrap().get_connection().unwrap();
-        redis::cmd(words[0]).arg(&words[1..]).query(&mut connection).unwrap()
+    /// A command whose second word is a key.
+    pub fn redis<T: FromRedisValue>(&self, words: &[&str]) -> T {
+        self.redis.nodes[self.redis.primary_of(words[1]).unwrap()].command(words).unwrap()
     }
 
-    pub async fn flush_redis(&self) {
-        self.redis::<()>(&["FLUSHALL"]).await;
+    pub fn flush_redis(&self) {
+        self.redis.on_every_primary(&["FLUSHALL"]).unwrap();
+    }
+
+    /// Puts a proxy between Postgres and the instances started from now on.
+    pub fn proxy_postgres(&mut self) -> Proxy {
+        let proxy = Proxy::start(SHARED.postgres.port).unwrap();
+        let database = self.database_url.rsplit('/').next().unwrap();
+        self.set("DATABASE_URL", SHARED.postgres.url_via(proxy.port, database));
+        proxy
     }
 
     /// The hash of the show `night`.

@@ -1,0 +1,296 @@
+//! Judges the history against promises 1 to 4. A request with no definite answer may have taken effect
+//! at any time after it was sent, or never.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use chrono::TimeDelta;
+
+use super::history::{Ask, Disturbance, Moment, Request, Visit};
+use super::stores::StoredBooking;
+
+/// How long a fault may leave refusals inexact.
+const SUSPENSION: TimeDelta = TimeDelta::seconds(15);
+/// Deadlines and Redis's clock are rounded to milliseconds.
+const ROUNDING: TimeDelta = TimeDelta::milliseconds(3);
+
+pub struct Breach {
+    promise: u8,
+    pub at: Moment,
+    what: String,
+}
+
+impl Breach {
+    pub fn new(promise: u8, at: Moment, what: String) -> Self {
+        Self { promise, at, what }
+    }
+}
+
+impl fmt::Display for Breach {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "promise {} at {}: {}", self.promise, self.at.format("%T%.3f"), self.what)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Span<'a> {
+    from: Moment,
+    until: Moment,
+    user: &'a str,
+}
+
+type Spans<'a> = HashMap<(u32, &'a str), Vec<Span<'a>>>;
+
+fn by_seat<'a>(
+    visits: &'a [Visit],
+    span_of: impl Fn(&'a Visit, &'a Request) -> Option<(&'a [String], Moment, Moment)>,
+) -> Spans<'a> {
+    let mut spans = Spans::new();
+    for visit in visits {
+        for (seats, from, until) in visit.requests.iter().filter_map(|request| span_of(visit, request)) {
+            for seat in seats {
+                spans.entry((visit.show, seat)).or_default().push(Span { from, until, user: &visit.user });
+            }
+        }
+    }
+    spans.values_mut().for_each(|spans| spans.sort_by_key(|span| span.from));
+    spans
+}
+
+/// From an answer that gave the user seats until the first moment at which they could have lost them.
+fn surely_owned<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [String], Moment, Moment)> {
+    let booking = request.booking.as_ref()?;
+    let (deadline, is_sale) = match booking.status.as_str() {
+        "PENDING_PAYMENT" => (booking.hold_expires_at, false),
+        "CONFIRMED" => (Moment::MAX_UTC, true),
+        _ => return None,
+    };
+    let could_free = |other: &&Request| {
+        let frees = match &other.ask {
+            Ask::Swap(seats) => !is_sale && *seats != booking.seats,
+            Ask::Release => !is_sale,
+            Ask::Cancel => true,
+            Ask::Hold(_) | Ask::Confirm => false,
+        };
+        frees && (other.is_unknown() || (other.status < 300 && other.answered > request.sent))
+    };
+    let until = visit.requests.iter().filter(could_free).map(|other| other.sent).fold(deadline, Moment::min);
+    (request.answered < until).then_some((&booking.seats[..], request.answered, until))
+}
+
+/// Promise 1.
+pub fn double_owners(visits: &[Visit]) -> Vec<Breach> {
+    let mut breaches = Vec::new();
+    for ((show, seat), spans) in by_seat(visits, surely_owned) {
+        let mut longest = spans[0];
+        for span in spans {
+            if span.user != longest.user && span.from < longest.until {
+                let what =
+                    format!("seat {seat} of show {show} had two owners, {} and {}", longest.user, span.user);
+                breaches.push(Breach::new(1, span.from, what));
+            }
+            longest = if span.until > longest.until { span } else { longest };
+        }
+    }
+    breaches
+}
+
+/// From a request for seats until the last moment at which they could still have been the user's.
+fn possibly_owned<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [String], Moment, Moment)> {
+    let seats = request.ask.seats();
+    if request.status == 409 && request.taken.len() == seats.len() {
+        return None;
+    } else if request.status == 409 {
+        // Postgres may have refused what Redis granted, which was then withdrawn before the answer.
+        return Some((seats, request.sent, request.answered));
+    }
+    let later = || visit.requests.iter().filter(|other| other.sent >= request.sent);
+    let answers = || later().filter_map(|other| Some((other, other.booking.as_ref()?)));
+    let given_up = answers()
+        .find(|(_, booking)| ["RELEASED", "CANCELLED"].contains(&&*booking.status) || booking.seats != seats);
+    let may_be_sold = later().any(|other| other.ask == Ask::Confirm && other.status != 409);
+    let until = match (given_up, answers().next()) {
+        (Some((other, _)), _) => other.answered,
+        _ if may_be_sold => Moment::MAX_UTC - SUSPENSION,
+        (None, Some((_, booking))) => booking.hold_expires_at,
+        (None, None) => request.answered,
+    };
+    let unknown = visit
+        .requests
+        .iter()
+        .filter(|other| other.is_unknown())
+        .map(|other| other.answered + SUSPENSION)
+        .max();
+    Some((seats, request.sent, until.max(unknown.unwrap_or(until)) + ROUNDING))
+}
+
+/// Promise 4: while no fault is under way, a seat that is refused is someone else's. Also says how many were checked.
+pub fn inexact_refusals(visits: &[Visit], faults: &[Disturbance]) -> (usize, Vec<Breach>) {
+    let (spans, mut checked, mut breaches) = (by_seat(visits, possibly_owned), 0, Vec::new());
+    let is_calm = |request: &&Request| {
+        !faults.iter().any(|fault| request.answered >= fault.began && request.sent <= fault.recovered)
+    };
+    for visit in visits {
+        for (request, seat) in visit
+            .requests
+            .iter()
+            .filter(is_calm)
+            .flat_map(|request| request.taken.iter().map(move |seat| (request, seat)))
+        {
+            let spans = spans.get(&(visit.show, seat.as_str())).map_or(&[][..], Vec::as_slice);
+            let earlier = &spans[..spans.partition_point(|span| span.from <= request.answered)];
+            let explains = |span: &Span| span.user != visit.user && span.until >= request.sent;
+            checked += 1;
+            if !earlier.iter().rev().any(explains) {
+                let what = format!(
+                    "{} was refused seat {seat} of show {}, which nobody had",
+                    visit.user, visit.show
+                );
+                breaches.push(Breach::new(4, request.answered, what));
+            }
+        }
+    }
+    (checked, breaches)
+}
+
+/// Promises 1 to 3, as Postgres has them in the end.
+pub fn against_ledger(visits: &[Visit], ledger: &[StoredBooking]) -> Vec<Breach> {
+    let mut by_user: HashMap<_, Vec<_>> = HashMap::new();
+    ledger.iter().for_each(|booking| by_user.entry(&*booking.user_id).or_default().push(booking));
+    let mut breaches = Vec::new();
+    for visit in visits {
+        if let Some((promise, what)) = fault_of(visit, by_user.get(&*visit.user).map_or(&[], Vec::as_slice)) {
+            breaches.push(Breach::new(promise, visit.requests[0].sent, format!("{}: {what}", visit.user)));
+        }
+    }
+    let mut owners = HashMap::new();
+    for booking in ledger.iter().filter(|booking| booking.is_live) {
+        for seat in booking.seats() {
+            if let Some(other) = owners.insert((booking.show, seat.clone()), &booking.user_id) {
+                breaches.push(Breach::new(
+                    1,
+                    booking.expires_at,
+                    format!("Postgres gives seat {seat} to {other} and {}", booking.user_id),
+                ));
+            }
+        }
+    }
+    breaches
+}
+
+fn fault_of(visit: &Visit, stored: &[&StoredBooking]) -> Option<(u8, &'static str)> {
+    if visit
+        .requests
+        .iter()
+        .any(|request| !request.is_unknown() && ![200, 201, 409].contains(&request.status))
+    {
+        return Some((3, "a sound request was called invalid, or its booking was not found"));
+    } else if visit.requests.iter().any(|request| request.status == 500) {
+        return Some((5, "a request got a 500"));
+    }
+    let answers = || visit.requests.iter().filter_map(|request| request.booking.as_ref());
+    let stored = match stored {
+        [] => return answers().next().map(|_| (2, "an acknowledged hold is not in Postgres")),
+        [only] => only,
+        _ => return Some((3, "one key made two bookings")),
+    };
+    let (seats, status) = (stored.seats(), stored.status.as_str());
+    let may_have = |wanted: &dyn Fn(&Ask) -> bool| {
+        visit.requests.iter().any(|request| request.status != 409 && wanted(&request.ask))
+    };
+    let was_told = |status| answers().any(|booking| booking.status == status);
+    let last_swap =
+        visit.requests.iter().rfind(|request| matches!(request.ask, Ask::Swap(_)) && request.status == 200);
+    let counted = |applies: bool| if applies { seats.len() as i64 } else { 0 };
+    let faults = [
+        (
+            3,
+            answers().any(|booking| booking.booking_id != stored.id),
+            "one key was answered with two bookings",
+        ),
+        (
+            3,
+            visit.requests.iter().filter(|request| request.status == 201).count() > 1,
+            "one key got two 201s",
+        ),
+        (
+            3,
+            !may_have(&|ask| ask.seats() == seats),
+            "the booking has seats that it was refused, or only some",
+        ),
+        (3, stored.claims != counted(stored.is_live), "the booking's claims are not its seats"),
+        (1, stored.tickets != counted(status == "CONFIRMED"), "the booking's tickets are not its seats"),
+        (2, last_swap.is_some_and(|swap| swap.ask.seats() != seats), "an acknowledged swap is lost"),
+        (
+            2,
+            was_told("CONFIRMED") && !["CONFIRMED", "CANCELLED"].contains(&status),
+            "an acknowledged sale is lost",
+        ),
+        (
+            2,
+            ["RELEASED", "CANCELLED"].into_iter().any(|told| was_told(told) && status != told),
+            "an acknowledged end is lost",
+        ),
+        (2, status == "CONFIRMED" && !may_have(&|ask| *ask == Ask::Confirm), "sold without a confirm"),
+        (2, status == "CANCELLED" && !may_have(&|ask| *ask == Ask::Cancel), "cancelled unasked"),
+    ];
+    faults.into_iter().find(|(_, is_so, _)| *is_so).map(|(promise, _, what)| (promise, what))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::history::Booking;
+    use super::*;
+
+    fn at(ms: i64) -> Moment {
+        Moment::UNIX_EPOCH + TimeDelta::milliseconds(ms)
+    }
+
+    /// About seat R0-1, answered 10 ms after `sent_ms`. Holds last until 3 s.
+    fn request(ask: &Ask, sent_ms: i64, status: u16) -> Request {
+        let seats = vec!["R0-1".to_owned()];
+        let state = if *ask == Ask::Release { "RELEASED" } else { "PENDING_PAYMENT" };
+        let booking = Booking {
+            booking_id: "id".into(),
+            status: state.into(),
+            seats: seats.clone(),
+            amount: 0,
+            hold_expires_at: at(3_000),
+        };
+        let (booking, taken) =
+            ((200..300).contains(&status).then_some(booking), if status == 409 { seats } else { vec![] });
+        Request { ask: ask.clone(), sent: at(sent_ms), answered: at(sent_ms + 10), status, booking, taken }
+    }
+
+    /// Asha holds the seat, perhaps releases it at 100 ms, and at 200 ms Ravi's hold gets `ravis_status`.
+    fn story(release_status: Option<u16>, ravis_status: u16) -> [Visit; 2] {
+        let hold = Ask::Hold(vec!["R0-1".into()]);
+        let ashas =
+            [Some(request(&hold, 0, 201)), release_status.map(|status| request(&Ask::Release, 100, status))];
+        [
+            Visit { user: "asha".into(), show: 0, requests: ashas.into_iter().flatten().collect() },
+            Visit { user: "ravi".into(), show: 0, requests: vec![request(&hold, 200, ravis_status)] },
+        ]
+    }
+
+    #[test]
+    fn a_second_owner_is_a_breach_unless_the_first_may_have_let_go() {
+        let breaches = |release| double_owners(&story(release, 201)).len();
+        assert_eq!([None, Some(409), Some(200), Some(503), Some(0)].map(breaches), [1, 1, 0, 0, 0]);
+    }
+
+    #[test]
+    fn a_refusal_is_a_breach_if_the_seat_was_surely_free_and_all_was_calm() {
+        let breaches = |release| inexact_refusals(&story(release, 409), &[]).1.len();
+        assert_eq!([None, Some(200), Some(503)].map(breaches), [0, 1, 0]);
+        let fault = Disturbance { began: at(50), healed: at(150), recovered: at(250) };
+        assert!(inexact_refusals(&story(Some(200), 409), &[fault]).1.is_empty());
+    }
+
+    #[test]
+    fn an_acknowledged_hold_must_be_in_postgres() {
+        let breaches: Vec<_> =
+            against_ledger(&story(None, 409), &[]).iter().map(|breach| breach.promise).collect();
+        assert_eq!(breaches, [2]);
+    }
+}

@@ -1,0 +1,173 @@
+//! `loadtest chaos`: fans use two instances while faults are injected, and a checker judges what they saw.
+//!
+//! The fans speak HTTP and the checker reads the stores itself. Neither uses any of the engine's code.
+
+mod checker;
+mod fans;
+mod faults;
+mod history;
+mod recovery;
+mod stores;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use chrono::Utc;
+use clap::value_parser;
+use hotseat::live::Mode;
+use serde::Serialize;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use self::fans::Crowd;
+use self::faults::{Fault, Rig};
+use self::history::Disturbance;
+use crate::baseline::Design;
+use crate::report::{self, Report};
+use crate::stack::Build;
+use crate::venue::Venue;
+
+/// Between one fault's recovery and the next fault, so that refusals are also checked for exactness.
+const CALM: Duration = Duration::from_millis(700);
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// How many faults to inject, one at a time
+    #[arg(long, default_value_t = 20, value_parser = value_parser!(u32).range(1..=2_000))]
+    faults: u32,
+    /// The same seed gives the same schedule
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    #[arg(long, value_enum, default_value_t)]
+    redis: Mode,
+    /// By default every kind that the topology can have
+    #[arg(long, value_delimiter = ',')]
+    kinds: Vec<Fault>,
+    #[arg(long, default_value_t = 32, value_parser = value_parser!(u32).range(1..=1_000))]
+    fans: u32,
+    /// A baseline can only hold, and is only checked for double holds
+    #[arg(long, default_value = "hotseat")]
+    design: Design,
+}
+
+#[derive(Serialize)]
+pub struct Verdict {
+    seed: u64,
+    faults: Vec<Injected>,
+    /// By kind of request and status; 0 is no answer.
+    answers: BTreeMap<String, usize>,
+    exact_refusals_checked: usize,
+    breaches: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Injected {
+    kind: Fault,
+    requests_in_flight: usize,
+    breaches: usize,
+    /// From the fault's end until both instances sold a seat and Redis agreed with Postgres.
+    recovery_seconds: f64,
+}
+
+pub async fn run(settings: &Settings) -> Result<Verdict> {
+    let schedule =
+        faults::schedule(settings.seed, settings.faults as usize, &settings.kinds, settings.redis)?;
+    let build = Build { design: settings.design, pool: 8, threads: None };
+    let mut rig = Rig::start(settings.redis, build).await?;
+    let (venue, probed) = (Venue::new(4, 100, 3), Venue::new(1, 8 * settings.faults + 100, 60));
+    venue.publish(&rig.doors[0]).await?;
+    probed.publish(&rig.doors[0]).await?;
+    crate::baseline::prepare(settings.design, &mut rig.stack.connect().await?).await?;
+    let keys = stores::redis_keys(&mut rig.stack.connect().await?, &venue).await?;
+
+    let is_hotseat = settings.design == Design::Hotseat;
+    let crowd = Arc::new(Crowd::new(&rig.doors, &venue, is_hotseat, CancellationToken::new()));
+    let mut fans = JoinSet::new();
+    for fan in 0..settings.fans {
+        fans.spawn(crowd.clone().play(fan, settings.seed));
+    }
+
+    let (progress, mut prober) =
+        (report::progress(schedule.len() as u64), recovery::Prober::new(&rig.doors, &probed));
+    let (mut disturbances, mut breaches) = (Vec::new(), Vec::new());
+    for step in &schedule {
+        sleep(CALM).await;
+        progress.set_message(step.fault.to_string());
+        let began = Utc::now();
+        tokio::task::block_in_place(|| rig.inject(step, &keys[step.victim % keys.len()]))?;
+        let healed = Utc::now();
+        if is_hotseat && let Err(failure) = recovery::wait(&mut prober, &rig.stack, &keys).await {
+            breaches.push(checker::Breach::new(5, healed, format!("after {}: {failure:#}", step.fault)));
+        }
+        disturbances.push(Disturbance { began, healed, recovered: Utc::now() });
+        progress.inc(1);
+        tokio::task::block_in_place(|| rig.stack.redis.wait_until_whole())?;
+    }
+    sleep(CALM).await;
+    crowd.stop.cancel();
+    let visits: Vec<_> = fans.join_all().await.into_iter().flatten().collect();
+
+    breaches.extend(checker::double_owners(&visits));
+    let mut exact_refusals_checked = 0;
+    if is_hotseat {
+        let ledger = stores::read_ledger(&mut rig.stack.connect().await?, &venue).await?;
+        breaches.extend(checker::against_ledger(&visits, &ledger));
+        let (checked, inexact) = checker::inexact_refusals(&visits, &disturbances);
+        exact_refusals_checked = checked;
+        breaches.extend(inexact);
+        breaches.extend(recovery::stranded_seats(&rig.doors[0], &venue, &ledger).await?);
+    }
+
+    let requests = || visits.iter().flat_map(|visit| &visit.requests);
+    let mut answers = BTreeMap::new();
+    requests().for_each(|request| {
+        *answers.entry(format!("{} {}", request.ask.name(), request.status)).or_default() += 1
+    });
+    let blamed = |breach: &checker::Breach| {
+        disturbances.iter().rposition(|fault| fault.began <= breach.at).unwrap_or(0)
+    };
+    let injected = schedule.iter().zip(&disturbances).enumerate().map(|(index, (step, fault))| Injected {
+        kind: step.fault,
+        requests_in_flight: requests()
+            .filter(|request| request.sent <= fault.healed && request.answered >= fault.began)
+            .count(),
+        breaches: breaches.iter().filter(|breach| blamed(breach) == index).count(),
+        recovery_seconds: (fault.recovered - fault.healed).as_seconds_f64(),
+    });
+    let (faults, breaches) = (injected.collect(), breaches.iter().map(ToString::to_string).collect());
+    Ok(Verdict { seed: settings.seed, faults, answers, exact_refusals_checked, breaches })
+}
+
+impl Report for Verdict {
+    fn text(&self) -> String {
+        let mut kinds: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.faults.iter().for_each(|fault| kinds.entry(fault.kind).or_default().push(fault));
+        let rows = kinds.iter().map(|(kind, faults)| {
+            let recoveries = || faults.iter().map(|fault| fault.recovery_seconds);
+            [
+                kind.to_string(),
+                faults.len().to_string(),
+                faults.iter().map(|fault| fault.requests_in_flight).min().unwrap_or(0).to_string(),
+                faults.iter().map(|fault| fault.breaches).sum::<usize>().to_string(),
+                format!("{:.1} s", report::median(recoveries())),
+                format!("{:.1} s", recoveries().fold(0.0, f64::max)),
+            ]
+        });
+        let table = report::table(
+            ["fault", "count", "fewest requests in flight", "breaches", "median recovery", "slowest"],
+            rows,
+        );
+        let requests: usize = self.answers.values().sum();
+        format!(
+            "{table}\nseed {}: {requests} requests, {} refusals checked for exactness",
+            self.seed, self.exact_refusals_checked
+        )
+    }
+
+    fn breaches(&self) -> &[String] {
+        &self.breaches
+    }
+}

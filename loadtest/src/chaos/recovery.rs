@@ -1,0 +1,124 @@
+//! Refusing everything is no pass: after a fault seats must sell again, and in the end none may be stranded.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use chrono::Utc;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::checker::Breach;
+use super::stores::{self, StoredBooking};
+use crate::api::{Api, Target};
+use crate::stack::Stack;
+use crate::venue::{SeatId, Venue};
+
+/// What promise 5 allows.
+const LIMIT: Duration = Duration::from_secs(15);
+
+async fn by<T>(deadline: Instant, mut attempt: impl AsyncFnMut() -> Result<T>) -> Result<T> {
+    loop {
+        match timeout(Duration::from_secs(3), attempt()).await.context("no answer").flatten() {
+            Err(_) if Instant::now() < deadline => sleep(Duration::from_millis(100)).await,
+            result => return result,
+        }
+    }
+}
+
+/// Buys a seat that nobody else wants, on each instance.
+pub struct Prober {
+    doors: Vec<Api>,
+    path: String,
+    next_seat: u32,
+}
+
+impl Prober {
+    pub fn new(doors: &[Target], venue: &Venue) -> Self {
+        Self {
+            doors: doors.iter().map(Api::new).collect(),
+            path: venue.show_path(0) + "/holds",
+            next_seat: 0,
+        }
+    }
+
+    async fn buy_on_each(&mut self, deadline: Instant) -> Result<()> {
+        for door in &mut self.doors {
+            let seat = SeatId(self.next_seat).to_string();
+            self.next_seat += 1;
+            let buy = async || {
+                let hold = succeeded(
+                    door.for_fan(&seat, "only", "POST", &self.path, &json!({"seats": [seat]})).await?,
+                )?;
+                let path =
+                    format!("/v1/bookings/{}/confirm", hold["booking_id"].as_str().unwrap_or_default());
+                succeeded(
+                    door.for_fan(
+                        &seat,
+                        "only",
+                        "POST",
+                        &path,
+                        &json!({"payment_reference": seat, "amount": hold["amount"]}),
+                    )
+                    .await?,
+                )
+            };
+            by(deadline, buy).await.context("no seat could be bought")?;
+        }
+        Ok(())
+    }
+}
+
+fn succeeded((status, answer): (u16, Value)) -> Result<Value> {
+    ensure!(status < 300, "{status} {answer}");
+    Ok(answer)
+}
+
+/// Until both instances sell, and Redis has every change that Postgres had by then.
+pub async fn wait(prober: &mut Prober, stack: &Stack, keys: &[String]) -> Result<()> {
+    let deadline = Instant::now() + LIMIT;
+    prober.buy_on_each(deadline).await?;
+    let versions = stores::seat_versions(&mut stack.connect().await?, keys).await?;
+    let agrees = async || {
+        let behind = tokio::task::block_in_place(|| stores::seats_behind(&stack.redis, keys, &versions))?;
+        ensure!(behind == 0, "Redis is behind Postgres on {behind} seats");
+        Ok(())
+    };
+    by(deadline, agrees).await
+}
+
+/// When the fans have gone, every seat that is not sold can be held, and none that is.
+pub async fn stranded_seats(door: &Target, venue: &Venue, ledger: &[StoredBooking]) -> Result<Vec<Breach>> {
+    let sales = ledger.iter().filter(|booking| booking.status == "CONFIRMED");
+    let sold: HashSet<_> =
+        sales.flat_map(|sale| sale.seats().into_iter().map(|seat| (sale.show as u32, seat))).collect();
+    let (mut door, mut breaches, deadline) = (Api::new(door), Vec::new(), Instant::now() + LIMIT);
+    for (show, seat) in
+        (0..venue.shows).flat_map(|show| (0..venue.seats).map(move |seat| (show, SeatId(seat).to_string())))
+    {
+        let (user, path, is_sold) = (
+            format!("last-{show}-{seat}"),
+            venue.show_path(show) + "/holds",
+            sold.contains(&(show, seat.clone())),
+        );
+        let hold = async || {
+            let (status, _) = door.for_fan(&user, "only", "POST", &path, &json!({"seats": [seat]})).await?;
+            ensure!(status < 300 || (is_sold && status == 409), "a hold got {status}");
+            Ok(status)
+        };
+        match by(deadline, hold).await {
+            Ok(200 | 201) if is_sold => breaches.push(Breach::new(
+                1,
+                Utc::now(),
+                format!("sold seat {seat} of show {show} was held again"),
+            )),
+            Err(error) => breaches.push(Breach::new(
+                5,
+                Utc::now(),
+                format!("seat {seat} of show {show} is stranded: {error}"),
+            )),
+            Ok(_) => {}
+        }
+    }
+    Ok(breaches)
+}

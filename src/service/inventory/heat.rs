@@ -1,0 +1,54 @@
+//! Which shows are hot. Metrics cannot say, since they carry no show label.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Inventory;
+use crate::domain::Id;
+
+/// Each second's count weighs this much in the average, which so looks back about ten seconds.
+const WEIGHT: f32 = 0.2;
+
+#[derive(Default)]
+pub(super) struct Rate {
+    this_second: u32,
+    per_second: f32,
+}
+
+impl Rate {
+    pub fn add(&mut self, count: usize) {
+        self.this_second += count as u32;
+    }
+
+    pub fn end_second(&mut self) {
+        self.per_second += WEIGHT * (std::mem::take(&mut self.this_second) as f32 - self.per_second);
+    }
+
+    fn rounded(&self) -> f32 {
+        (self.per_second * 10.0).round() / 10.0
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct HotShow {
+    show_id: Id,
+    holds_per_second: f32,
+    /// Those that Redis granted.
+    won_per_second: f32,
+    /// For the hold script, now.
+    waiting: usize,
+}
+
+impl Inventory {
+    pub fn hottest(&self, limit: usize) -> Vec<HotShow> {
+        let shows = self.active.iter().map(|(_, active)| {
+            let gate = active.gate.lock();
+            let (holds_per_second, won_per_second) = (gate.asked.rounded(), gate.won.rounded());
+            HotShow { show_id: active.id.clone(), holds_per_second, won_per_second, waiting: gate.len() }
+        });
+        let mut shows: Vec<_> = shows.filter(|show| show.holds_per_second > 0.0).collect();
+        shows.sort_by(|a, b| b.holds_per_second.total_cmp(&a.holds_per_second));
+        shows.truncate(limit);
+        shows
+    }
+}
