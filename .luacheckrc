@@ -7,7 +7,9 @@ local show = {
   "SHOW", "META", "SEAT", "FREE", "GRANTED", "HELD", "SOLD", "BLOCKED", "NOBODY",
   "FRESH_MS", "IDLE_MS", "freshness", "redis_clock_ms",
 }
-local page = { "PAGE_SEATS", "PAGE_BYTES", "EMPTY_PAGE", "read_pages", "open_page", "pack_page", "locate" }
+local page = {
+  "VERSIONS", "DUE", "PAGE_SEATS", "PAGE_BYTES", "EMPTY_PAGE", "read_pages", "open_page", "pack_page", "locate",
+}
 
 files["lua/include"] = { unused = false }
 files["lua/include/page.lua"] = { read_globals = show }

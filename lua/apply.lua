@@ -17,25 +17,27 @@ local stored = redis.call('HMGET', SHOW, 'meta', unpack(ARGV, 3))
 if not stored[1] then
   return
 end
-local _, now = freshness(stored[1])
+
+-- Most calls never need the clock.
+local now
+local function has_ended(ends)
+  now = now or select(2, freshness(stored[1]))
+  return ends <= now
+end
 
 local written, pages = {}, {}
 
-local function page_of(seat)
-  local number = math.floor(seat / PAGE_SEATS)
-  pages[number] = pages[number] or open_page(redis.call('HGET', SHOW, string.format('p%d', number)))
-  return pages[number]
-end
-
 local function draw(seat, state, ends, versions_gained)
-  local page = page_of(seat)
-  local byte, mask = locate(seat)
-  local held, sold = state == HELD or state == BLOCKED, state == SOLD or state == BLOCKED
-  page.held[byte] = held and bit.bor(page.held[byte], mask) or bit.band(page.held[byte], 0xff - mask)
-  page.sold[byte] = sold and bit.bor(page.sold[byte], mask) or bit.band(page.sold[byte], 0xff - mask)
-  page.versions = page.versions + versions_gained
-  if state == HELD and ends < page.due then
-    page.due = ends
+  local number = math.floor(seat / PAGE_SEATS)
+  local page = pages[number] or open_page(redis.call('HGET', SHOW, string.format('p%d', number)))
+  pages[number] = page
+  local held, sold, mask = locate(seat)
+  local is_held, is_sold = state == HELD or state == BLOCKED, state == SOLD or state == BLOCKED
+  page[held] = is_held and bit.bor(page[held], mask) or bit.band(page[held], bit.bnot(mask))
+  page[sold] = is_sold and bit.bor(page[sold], mask) or bit.band(page[sold], bit.bnot(mask))
+  page[VERSIONS] = page[VERSIONS] + versions_gained
+  if state == HELD and ends < page[DUE] then
+    page[DUE] = ends
   end
 end
 
@@ -66,12 +68,14 @@ for i = 3, #ARGV do
       written[seat] = struct.pack(SEAT, FREE, old_version, 0, NOBODY)
     end
   else
-    -- A free row says nothing of a commit that is on its way, unless it is that booking's own news.
-    local spare = granted and not withdraw and ends <= now and (version == old_version or owner ~= old_owner)
+    -- A free row spares a grant whose commit may be on its way. It is not if the row is that booking's own
+    -- news, or if the seat has been through other hands since.
+    local is_newest = version == old_version or (version == old_version + 1 and owner ~= old_owner)
+    local spare = granted and not withdraw and is_newest and has_ended(ends)
     written[seat] = spare and struct.pack(SEAT, GRANTED, version, old_ends, old_owner)
       or rows:sub(starts_at, offset - 1)
     draw(tonumber(seat), state, ends, version - old_version)
-    if (state == HELD or state == SOLD) and not (granted and old_owner == owner and old_ends > now) then
+    if (state == HELD or state == SOLD) and not (granted and old_owner == owner) then
       list_for_user(seat, owner)
     end
   end

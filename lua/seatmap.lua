@@ -21,22 +21,22 @@ end
 local function clear_lapsed(number, packed)
   local page, seats = open_page(packed), {}
   for seat = number * PAGE_SEATS, (number + 1) * PAGE_SEATS - 1 do
-    local byte, mask = locate(seat)
-    if bit.band(page.held[byte], 0xff - page.sold[byte], mask) ~= 0 then
+    local held, sold, mask = locate(seat)
+    if bit.band(page[held], bit.bnot(page[sold]), mask) ~= 0 then
       seats[#seats + 1] = string.format('%d', seat)
     end
   end
-  page.due = math.huge
+  page[DUE] = math.huge
   for i, record in ipairs(#seats > 0 and redis.call('HMGET', SHOW, unpack(seats)) or {}) do
     local seat_state, _, ends
     if record then
       seat_state, _, ends = struct.unpack(SEAT, record)
     end
     if seat_state == HELD and ends > now then
-      page.due = math.min(page.due, ends)
+      page[DUE] = math.min(page[DUE], ends)
     else
-      local byte, mask = locate(tonumber(seats[i]))
-      page.held[byte] = page.held[byte] - mask
+      local held, _, mask = locate(tonumber(seats[i]))
+      page[held] = bit.bxor(page[held], mask)
     end
   end
   return pack_page(page)

@@ -49,3 +49,7 @@ CREATE TABLE show_change (
     show_id  text COLLATE "C" PRIMARY KEY,
     revision bigserial UNIQUE
 );
+
+-- One row, which instances update to learn whether Postgres commits.
+CREATE TABLE heartbeat (at timestamptz NOT NULL);
+INSERT INTO heartbeat VALUES (now());

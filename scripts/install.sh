@@ -51,3 +51,22 @@ need_servers() {
     esac
   done
 }
+
+# conda-forge's Prometheus comes without it. Debian's is unpacked, since installing it would start a server.
+need_promtool() {
+  if command -v promtool >/dev/null; then
+    return
+  elif ! command -v apt-get >/dev/null; then
+    install_packages "" prometheus prometheus
+    return
+  fi
+  echo "Unpacking promtool from the apt package prometheus into $tools" >&2
+  local folder
+  folder=$(mktemp -d)
+  mkdir -p "$folder/lists/partial" "$tools/bin"
+  local own_lists=(-qq -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o APT::Sandbox::User=root)
+  (cd "$folder" && apt-get "${own_lists[@]}" update && apt-get "${own_lists[@]}" download prometheus) >&2
+  dpkg --extract "$folder"/prometheus_*.deb "$folder/files"
+  cp "$folder/files/usr/bin/promtool" "$tools/bin/"
+  rm -rf "$folder"
+}

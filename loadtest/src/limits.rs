@@ -93,7 +93,7 @@ async fn send(server: &Server, workload: Workload, load: Load, venue: &Venue) ->
 }
 
 fn refused(outcome: &Outcome) -> f64 {
-    outcome.answers.iter().filter(|(status, _)| **status != 201).map(|(_, count)| *count as f64).sum()
+    outcome.answers.iter().filter(|(status, _)| **status != 201).map(|(_, count)| count).sum::<u64>() as f64
 }
 
 impl Bench<'_> {
@@ -149,19 +149,27 @@ impl Bench<'_> {
 
     async fn neighbour(&mut self) -> Result<()> {
         let server = self.stack.serve(Build::HOTSEAT)?;
-        let (quiet, crowd) =
-            (self.quiet(), Load { connections: 8 * self.settings.load.connections, ..self.settings.load });
-        let (quiet_venue, stormed) =
-            (publish(&server, Spread, quiet).await?, publish(&server, Storm, crowd).await?);
-        let ((quiet, _), (storm, _)) = tokio::try_join!(
-            send(&server, Spread, quiet, &quiet_venue),
-            send(&server, Storm, crowd, &stormed)
-        )?;
+        let (quiet, crowd) = (
+            self.quiet(),
+            Load { connections: 8 * self.settings.load.connections, shows: 1, ..self.settings.load },
+        );
+        let (mut p99_ms, mut refusals) = (0.0_f64, 0.0);
+        // A storm of losers loads Redis, and one of winners fills the commit queue.
+        for storm in [Storm, Spread] {
+            let (quiet_venue, stormed) =
+                (publish(&server, Spread, quiet).await?, publish(&server, storm, crowd).await?);
+            let ((quiet, _), (storm, _)) = tokio::try_join!(
+                send(&server, Spread, quiet, &quiet_venue),
+                send(&server, storm, crowd, &stormed)
+            )?;
+            (p99_ms, refusals) = (p99_ms.max(quiet.p99_ms), refusals + refused(&quiet));
+            self.note([], [quiet, storm]);
+        }
         let goals = [
-            Goal::at_most("a quiet show beside a storm: p99", quiet.p99_ms, 300.0, " ms"),
-            Goal::at_most("a quiet show beside a storm: refusals", refused(&quiet), 0.0, ""),
+            Goal::at_most("a quiet show beside a storm: p99", p99_ms, 300.0, " ms"),
+            Goal::at_most("a quiet show beside a storm: refusals", refusals, 0.0, ""),
         ];
-        self.note(goals, [quiet, storm]);
+        self.note(goals, []);
         Ok(())
     }
 
@@ -244,13 +252,13 @@ impl Bench<'_> {
             idlers.push(stream);
         }
         let mut db = self.stack.connect().await?;
-        let lookups =
-            "SELECT sum(seq_scan + idx_scan)::float8 FROM pg_stat_user_tables WHERE relname = 'show_change'";
+        let lookups = "SELECT sum(seq_scan + idx_scan)::float8 FROM pg_stat_user_tables WHERE relname IN ('show_change', 'show') AND idx_scan IS NOT NULL";
         let (before, started): (f64, _) =
             (sqlx::query_scalar(lookups).fetch_one(&mut db).await?, Instant::now());
-        let ((quiet, _), _) =
+        let ((quiet, held), _) =
             tokio::try_join!(send(&server, Spread, quiet, &venue), send(&server, Unknown, flood, &venue))?;
-        let after: f64 = sqlx::query_scalar(lookups).fetch_one(&mut db).await?;
+        // Committing a hold looks its show up once.
+        let after = sqlx::query_scalar::<_, f64>(lookups).fetch_one(&mut db).await? - held.wins.len() as f64;
         let goals = [
             Goal::at_most(
                 "bad clients: queries a second for unknown shows",

@@ -1,7 +1,9 @@
 -- Put before the scripts that touch the bitmaps. A page is 128 seats.
 
-local PAGE, PAGE_SEATS, PAGE_BYTES = '>ddc16c16', 128, 16
-local EMPTY_PAGE = struct.pack(PAGE, 0, math.huge, NOBODY, NOBODY)
+-- An open page is a list: the sum of versions, the earliest deadline, four words of held, four of sold.
+local PAGE, PAGE_SEATS, PAGE_BYTES = '>ddi4i4i4i4i4i4i4i4', 128, 16
+local VERSIONS, DUE = 1, 2
+local EMPTY_PAGE = '\0\0\0\0\0\0\0\0\127\240\0\0\0\0\0\0' .. NOBODY .. NOBODY -- Due at infinity.
 
 -- Reads 'meta' and every page: page n is at n + 2.
 local function read_pages(count)
@@ -13,15 +15,15 @@ local function read_pages(count)
 end
 
 local function open_page(packed)
-  local versions, due, held, sold = struct.unpack(PAGE, packed or EMPTY_PAGE)
-  return { versions = versions, due = due, held = { held:byte(1, -1) }, sold = { sold:byte(1, -1) } }
+  return { struct.unpack(PAGE, packed or EMPTY_PAGE) }
 end
 
 local function pack_page(page)
-  return struct.pack(PAGE, page.versions, page.due, string.char(unpack(page.held)), string.char(unpack(page.sold)))
+  return struct.pack(PAGE, unpack(page))
 end
 
--- Where a seat's bit is in its page: the index of the byte, and the mask.
+-- Where a seat's bits are in its open page: the held word, the sold word, and the mask.
 local function locate(seat)
-  return bit.rshift(seat % PAGE_SEATS, 3) + 1, bit.rshift(0x80, seat % 8)
+  local word = bit.rshift(seat % PAGE_SEATS, 5)
+  return word + 3, word + 7, bit.lshift(1, 31 - seat % 32)
 end

@@ -65,7 +65,7 @@ impl StoreSettings {
     /// For a command that has no use for one store without the other.
     pub async fn open_both(&self) -> Result<Engine> {
         let stores = self.open().await?;
-        stores.ledger.probe().await.context("DATABASE_URL")?;
+        stores.ledger.ping().await.context("DATABASE_URL")?;
         ensure!(stores.live.is_up(), "REDIS_URL: Redis cannot be reached");
         Ok(Engine::new(stores))
     }

@@ -20,9 +20,8 @@ const MAX_HEAD_BYTES: usize = 32 << 10;
 const HEAD_PATIENCE: Duration = Duration::from_secs(75);
 const DRAIN_PATIENCE: Duration = Duration::from_secs(15);
 
-const FULL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\n\
-    content-type: application/json\r\n\r\n\
-    {\"error\":\"UNAVAILABLE\",\"message\":\"this instance has all the connections it takes; try again\"}";
+/// Clients that are being told to come back later. Any more are just dropped.
+const MAX_TURNED_AWAY: usize = 1_000;
 
 pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -33,10 +32,14 @@ pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 
 /// Serves until `stop`, then answers the requests that are under way.
 pub async fn serve(listener: TcpListener, router: Router, max_connections: usize, stop: CancellationToken) {
-    let connections = TaskTracker::new();
+    let (connections, turned_away) = (TaskTracker::new(), TaskTracker::new());
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         match accepted {
-            Ok((mut stream, _)) if connections.len() >= max_connections => _ = stream.write_all(FULL).await,
+            Ok((stream, _)) if connections.len() >= max_connections => {
+                if turned_away.len() < MAX_TURNED_AWAY {
+                    turned_away.spawn(tokio::time::timeout(Duration::from_secs(1), turn_away(stream)));
+                }
+            }
             Ok((stream, _)) => _ = connections.spawn(converse(stream, router.clone(), stop.child_token())),
             Err(error) => {
                 tracing::warn!(%error, "a connection could not be accepted");
@@ -47,6 +50,15 @@ pub async fn serve(listener: TcpListener, router: Router, max_connections: usize
     drop(listener);
     connections.close();
     _ = tokio::time::timeout(DRAIN_PATIENCE, connections.wait()).await;
+}
+
+async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
+    let body =
+        r#"{"error":"UNAVAILABLE","message":"this instance has all the connections it takes; try again"}"#;
+    let head = "HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\ncontent-type: application/json";
+    stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await?;
+    // Closing with the request unread would reset the connection, and lose the answer.
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
 
 async fn converse(stream: TcpStream, router: Router, stop: CancellationToken) {

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use deadpool::managed::{Manager, Metrics, Object, Pool, PoolError, RecycleResult};
+use deadpool::Runtime;
+use deadpool::managed::{Manager, Metrics, Object, Pool, PoolError, RecycleError, RecycleResult, Timeouts};
+use parking_lot::Mutex;
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{ConnectOptions, Connection, Executor};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Executor};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
@@ -34,12 +36,17 @@ impl Ledger {
     /// Connects when first used.
     pub fn new(url: &str, size: usize, deadline: Duration) -> Result<Self> {
         let options = url.parse::<PgConnectOptions>()?.extra_float_digits(None).disable_statement_logging();
-        Ok(Self { pool: Connector::pool(Arc::new(options), size), deadline, up: watch::Sender::new(true) })
+        let connector = Connector {
+            options: Arc::new(options),
+            last_outage: Arc::new(Mutex::new(Instant::now())),
+            patience: deadline,
+        };
+        Ok(Self { pool: connector.pool(size, deadline), deadline, up: watch::Sender::new(true) })
     }
 
     /// A pool of its own for one kind of work, which then can neither starve the others nor be starved.
     pub fn lane(&self, size: usize, deadline: Duration) -> Self {
-        Self { pool: Connector::pool(self.pool.manager().0.clone(), size), deadline, up: self.up.clone() }
+        Self { pool: self.pool.manager().clone().pool(size, deadline), deadline, up: self.up.clone() }
     }
 
     pub fn deadline(&self) -> Duration {
@@ -52,6 +59,9 @@ impl Ledger {
 
     /// While Postgres is down, work is refused at once and work under way is abandoned.
     pub fn set_up(&self, up: bool) {
+        if !up {
+            *self.pool.manager().last_outage.lock() = Instant::now();
+        }
         self.up.send_if_modified(|was_up| std::mem::replace(was_up, up) != up);
     }
 
@@ -93,32 +103,37 @@ impl Ledger {
         if self.pool.status().waiting >= MAX_WAITING {
             return Err(Error::Unresponsive);
         }
-        let attempt = async {
-            let mut checkout = Checkout(Some(self.pool.get().await.map_err(|error| match error {
-                PoolError::Backend(error) => Error::Sql(error),
-                _ => Error::Unresponsive,
-            })?));
-            let result = work(&mut checkout.0.as_mut().expect("it was just put there").db).await;
-            if matches!(result, Ok(_) | Err(Error::Refused(_))) {
-                checkout.give_back();
-            }
-            result
-        };
-        timeout(self.deadline, attempt).await.unwrap_or(Err(Error::Unresponsive))
+        let mut checkout = Checkout(Some(self.pool.get().await.map_err(|error| match error {
+            PoolError::Backend(error) => Error::Sql(error),
+            _ => Error::Unresponsive,
+        })?));
+        // The wait has its own limit. Sharing one would, under overload, cut off each query just after it began.
+        let work = work(&mut checkout.0.as_mut().expect("it was just put there").db);
+        let result = timeout(self.deadline, work).await.unwrap_or(Err(Error::Unresponsive));
+        if matches!(result, Ok(_) | Err(Error::Refused(_))) {
+            checkout.give_back();
+        }
+        result
     }
 
-    /// Asks Postgres whether it takes writes, even while it counts as down.
+    /// Whether Postgres can be reached at all.
+    pub async fn ping(&self) -> Result<()> {
+        self.run_even_if_down(async |db| Ok(db.ping().await?)).await
+    }
+
+    /// Commits a write, even while Postgres counts as down: one that has lost its disk or its synchronous
+    /// replica still answers reads. A probe stuck in its commit keeps the row, so later ones fail and do not pile up.
     pub async fn probe(&self) -> Result<()> {
-        self.run_even_if_down(async |db| {
-            let standby = sqlx::query_scalar("SELECT pg_is_in_recovery()").fetch_one(db).await?;
-            if standby { Err(Error::Unresponsive) } else { Ok(()) }
-        })
-        .await
+        let sql = format!(
+            "SET LOCAL lock_timeout = {}; UPDATE heartbeat SET at = now()",
+            self.deadline.as_millis() / 2
+        );
+        self.run_even_if_down(async |db| Ok(db.execute(AssertSqlSafe(sql)).await.map(drop)?)).await
     }
 
     /// Has no deadline once connected: a migration takes as long as it takes.
     pub async fn migrate(&self) -> Result<()> {
-        let connecting = timeout(self.deadline, self.pool.manager().0.connect());
+        let connecting = timeout(self.deadline, self.pool.manager().options.connect());
         let mut db = connecting.await.map_err(|_| Error::Unresponsive)??;
         Ok(sqlx::migrate!().run_direct(None, &mut db, false).await?)
     }
@@ -147,14 +162,26 @@ struct Pooled {
 }
 
 /// sqlx's own pool pings after every use, with no deadline. This one pings only what has lain idle.
-struct Connector(Arc<PgConnectOptions>);
+#[derive(Clone)]
+struct Connector {
+    options: Arc<PgConnectOptions>,
+    last_outage: Arc<Mutex<Instant>>,
+    patience: Duration,
+}
 
 impl Connector {
-    fn pool(options: Arc<PgConnectOptions>, size: usize) -> Pool<Self> {
-        Pool::builder(Self(options))
+    fn pool(self, size: usize, deadline: Duration) -> Pool<Self> {
+        let timeouts = Timeouts {
+            wait: Some(deadline / 2),
+            create: Some(self.patience),
+            recycle: Some(self.patience / 4),
+        };
+        Pool::builder(self)
             .max_size(size)
+            .timeouts(timeouts)
+            .runtime(Runtime::Tokio1)
             .build()
-            .expect("no timeout is set, so none needs a runtime")
+            .expect("it has a runtime")
     }
 }
 
@@ -163,7 +190,7 @@ impl Manager for Connector {
     type Error = sqlx::Error;
 
     async fn create(&self) -> sqlx::Result<Pooled> {
-        let mut db = self.0.connect().await?;
+        let mut db = self.options.connect().await?;
         // The promises need durable commits, and a new snapshot for each statement after a lock.
         db.execute(
             "SELECT set_config(name, wanted, false) FROM (VALUES
@@ -177,6 +204,10 @@ impl Manager for Connector {
     }
 
     async fn recycle(&self, pooled: &mut Pooled, _: &Metrics) -> RecycleResult<sqlx::Error> {
+        // After a failover it would lead to the old primary, which may never answer.
+        if pooled.worked_at < *self.last_outage.lock() {
+            return Err(RecycleError::message("it is from before an outage"));
+        }
         if pooled.worked_at.elapsed() > TRUSTED_IDLE {
             pooled.db.ping().await?;
         }

@@ -1,6 +1,9 @@
 //! The names and packed values that `lua/include/show.lua` describes.
 
+use std::time::Instant;
+
 use chrono::DateTime;
+use parking_lot::Mutex;
 use uuid::Uuid;
 
 use super::{Error, Result};
@@ -11,6 +14,8 @@ use crate::domain::{BookingId, House, PAGE_SEATS, SeatNo, SeatRow, SeatState, Sh
 pub struct LiveShow {
     pub(super) key: String,
     pub page_count: usize,
+    /// In a cluster one node can hang while the others serve.
+    pub(super) timed_out_at: Mutex<Option<Instant>>,
 }
 
 impl LiveShow {
@@ -23,7 +28,11 @@ impl LiveShow {
 
     /// Enough to forget the show by.
     pub fn key_only(show: &Show) -> Self {
-        Self { key: format!("hotseat:{{show:{}}}:{:x}", show.id, show.key.0), page_count: 0 }
+        Self {
+            key: format!("hotseat:{{show:{}}}:{:x}", show.id, show.key.0),
+            page_count: 0,
+            timed_out_at: Mutex::default(),
+        }
     }
 }
 

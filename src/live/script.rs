@@ -1,12 +1,15 @@
 //! The scripts, and how one is called.
 
 use std::sync::LazyLock;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use metrics::Histogram;
 use redis::{Cmd, ErrorKind, FromRedisValue, ServerErrorKind};
 
 use super::{Error, Live, LiveShow, Result};
+
+/// For this long after a call has timed out, the show's next ones are refused at once.
+const REST_AFTER_TIMEOUT: Duration = Duration::from_millis(900);
 
 pub(super) struct Script {
     source: &'static str,
@@ -57,12 +60,19 @@ impl Live {
             command
         };
         let started = Instant::now();
+        if show.timed_out_at.lock().is_some_and(|at| started < at + REST_AFTER_TIMEOUT) {
+            return Err(Error::Unresponsive);
+        }
         let reply = match self.send(command("EVALSHA", &script.sha)).await {
             // EVAL is routed by its key and loads the script on that node.
             Err(error) if error.is_missing_script() => self.send(command("EVAL", script.source)).await,
             reply => reply,
         };
-        script.seconds.record(started.elapsed());
+        let took = started.elapsed();
+        script.seconds.record(took);
+        if reply.is_err() && took > REST_AFTER_TIMEOUT {
+            *show.timed_out_at.lock() = Some(started + took);
+        }
         Ok(T::from_redis_value(reply?)?)
     }
 }

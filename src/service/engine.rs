@@ -49,7 +49,7 @@ impl Stores {
     /// Migrates if asked to. If Postgres is merely out of reach, marks it down and leaves that to
     /// [`Self::watch`]; returns whether migrating is still owed.
     pub async fn prepare(&self, migrate: bool) -> ledger::Result<bool> {
-        let result = if migrate { self.ledger.migrate().await } else { self.ledger.probe().await };
+        let result = if migrate { self.ledger.migrate().await } else { self.ledger.ping().await };
         match result {
             Err(error) if error.is_transient() => {
                 if self.ledger.is_up() {

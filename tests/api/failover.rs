@@ -122,7 +122,12 @@ async fn a_race_has_one_winner_a_seat_while_the_shows_slot_moves() {
 
 #[tokio::test]
 async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
-    let mut world = World::new().await;
+    let mut world = World::empty().await;
+    for _ in 0..2 {
+        world.set("HOTSEAT_LISTEN", format!("127.0.0.1:{}", hotseat::dev::free_port()));
+        world.start_instance();
+    }
+    world.publish_cinema(json!({})).await;
     world
         .put_screen(
             "big",
@@ -131,7 +136,6 @@ async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
         .await
         .expect(201);
     world.put_show("night", json!({"screen_id": "big"})).await.expect(200);
-    world.start_instance();
     let (clients, made, is_over) =
         ([world.fan_on(0, ""), world.fan_on(1, "")], Cell::new(0), Cell::new(false));
 
@@ -156,16 +160,23 @@ async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
         for _ in 0..2 {
             let enough = made.get() + 50;
             eventually(true, async || made.get() >= enough).await;
-            world.set("HOTSEAT_LISTEN", world.instances[0].api);
-            assert!(world.instances[0].process.end(Signal::SIGTERM).unwrap().success());
-            world.kill_instance(0);
-            world.start_instance();
+            // On a thread of its own, so that the fans keep coming meanwhile.
+            let restart = tokio::task::spawn_blocking(move || {
+                world.set("HOTSEAT_LISTEN", world.instances[0].api);
+                assert!(world.instances[0].process.end(Signal::SIGTERM).unwrap().success());
+                world.kill_instance(0);
+                world.start_instance();
+                world
+            });
+            world = restart.await.unwrap();
         }
         let enough = made.get() + 50;
         eventually(true, async || made.get() >= enough).await;
         is_over.set(true);
+        world
     };
-    let acknowledged = tokio::join!(join_all((0..8).map(fan)), restart_both).0.concat();
+    let (acknowledged, world) = tokio::join!(join_all((0..8).map(fan)), restart_both);
+    let acknowledged = acknowledged.concat();
 
     let stored = world.count(&format!("booking WHERE id = ANY ('{{{}}}')", acknowledged.join(","))).await;
     assert_eq!([stored, world.count("booking").await], [acknowledged.len() as i64; 2]);

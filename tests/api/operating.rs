@@ -28,6 +28,7 @@ async fn migrating_can_be_left_to_its_own_command() {
     world.start_instance();
     assert_eq!(world.count("pg_tables WHERE tablename = 'booking'").await, 0);
     assert!(world.run(&["migrate"]).status.success() && world.run(&["migrate"]).status.success());
+    eventually(200, async || world.admin().get("/v1/shows").await.status).await;
     world.publish_cinema(json!({})).await;
 }
 

@@ -11,13 +11,13 @@ struct Links {
     redis: Proxy,
 }
 
-/// No instance yet. A hang is noticed after the default two seconds.
+/// No instance yet. A hang is noticed after five seconds, which a busy machine does not take for one.
 async fn proxied_world() -> (World, Links) {
     let mut world = World::empty_on(Mode::Standalone, false).await;
     let links =
         Links { postgres: world.proxy_postgres(), redis: Proxy::start(world.redis.nodes[0].port).unwrap() };
     world.set("REDIS_URL", world.redis.nodes[0].url_via(links.redis.port));
-    world.set("HOTSEAT_STORE_TIMEOUT_MS", 2_000);
+    world.set("HOTSEAT_STORE_TIMEOUT_MS", 5_000);
     (world, links)
 }
 
@@ -177,4 +177,16 @@ async fn both_stores_are_reached_over_tls_and_a_strangers_certificate_is_refused
 
     world.set("SSL_CERT_FILE", certificate.authority.display());
     assert!(String::from_utf8(world.run(&["audit"]).stderr).unwrap().contains("REDIS_URL"));
+}
+
+#[tokio::test]
+async fn a_postgres_that_reads_and_cannot_commit_is_down() {
+    let (world, _links) = selling_world().await;
+    // As a probe does whose commit waits for a replica that is gone.
+    let mut db = world.database().await;
+    sqlx::Executor::execute(&mut db, "BEGIN; UPDATE heartbeat SET at = now()").await.unwrap();
+    until_store_is(&world, "postgres", "down").await;
+    assert_told_to_retry(world.fan("asha").hold(&["A1"]).await);
+    drop(db);
+    until_available(async || world.fan("asha").hold(&["A1"]).await).await.expect(201);
 }

@@ -1,6 +1,5 @@
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 
 use crate::support::*;
@@ -17,6 +16,7 @@ async fn a_full_commit_queue_turns_winners_away_and_strands_no_seat() {
         .expect(201);
     world.put_show("night", json!({"screen_id": "big"})).await.expect(200);
     world.fan("asha").hold(&["A3000"]).await.expect(201);
+    world.put_show("quiet", json!({})).await.expect(201);
     hotseat::cli::raise_file_limit().unwrap();
     let stall = world.stall_commits().await;
 
@@ -28,12 +28,18 @@ async fn a_full_commit_queue_turns_winners_away_and_strands_no_seat() {
     first.refused(503, "UNAVAILABLE");
     world.fan("ravi").hold(&["A3000"]).await.refused(409, "SEATS_UNAVAILABLE");
 
-    drop(stall);
+    let (mina, quiet_key) = (world.fan("mina"), world.redis_key_of("quiet").await);
+    let granted_although_full = async {
+        eventually(1, async || world.redis::<u32>(&["HEXISTS", &quiet_key, "0"])).await;
+        drop(stall);
+    };
+    let quiet = tokio::join!(mina.request_hold("quiet", json!({"seats": ["A1"]})), granted_although_full).0;
     let answers: Vec<_> = holds.collect().await;
     assert!(answers.iter().all(|(_, answer)| [201, 503].contains(&answer.status)));
     assert_eq!(
         world.count("booking").await,
-        1 + answers.iter().filter(|(_, answer)| answer.status == 201).count() as i64
+        1 + i64::from(quiet.status == 201)
+            + answers.iter().filter(|(_, answer)| answer.status == 201).count() as i64
     );
     for seat in answers
         .iter()
@@ -54,14 +60,9 @@ async fn connections_past_the_limit_are_told_to_come_back() {
     let address = world.instances[0].api;
     let silent = [TcpStream::connect(address).await.unwrap(), TcpStream::connect(address).await.unwrap()];
 
-    let mut answer = String::new();
-    TcpStream::connect(address).await.unwrap().read_to_string(&mut answer).await.unwrap();
-    assert!(
-        answer.starts_with("HTTP/1.1 503")
-            && answer.contains("retry-after: 1")
-            && answer.contains("UNAVAILABLE"),
-        "{answer}"
-    );
+    let answer = world.public().hold(&["A1"]).await;
+    assert_eq!(answer.headers["retry-after"], "1");
+    answer.refused(503, "UNAVAILABLE");
     drop(silent);
     eventually(true, async || {
         world

@@ -115,20 +115,22 @@ fn possibly_owned<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [St
         (None, Some((_, booking))) => booking.hold_expires_at,
         (None, None) => request.answered,
     };
-    let unknown = visit
-        .requests
-        .iter()
-        .filter(|other| other.is_unknown())
-        .map(|other| other.answered + SUSPENSION)
-        .max();
-    Some((seats, request.sent, until.max(unknown.unwrap_or(until)) + ROUNDING))
+    Some((seats, request.sent, until + ROUNDING))
 }
 
-/// Promise 4: while no fault is under way, a seat that is refused is someone else's. Also says how many were checked.
+/// A request with no definite answer may leave the user's seats looking taken for a while.
+fn in_doubt<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [String], Moment, Moment)> {
+    let unknown = visit.requests.iter().rfind(|other| other.is_unknown())?;
+    Some((request.ask.seats(), request.sent, unknown.answered + SUSPENSION))
+}
+
+/// Promise 4: while no fault is under way, a seat that is refused is someone else's. Also says how many were
+/// checked, which leaves out those that only a request in doubt explains.
 pub fn inexact_refusals(visits: &[Visit], faults: &[Disturbance]) -> (usize, Vec<Breach>) {
-    let (spans, mut checked, mut breaches) = (by_seat(visits, possibly_owned), 0, Vec::new());
+    let (owned, doubtful) = (by_seat(visits, possibly_owned), by_seat(visits, in_doubt));
+    let (mut checked, mut breaches) = (0, Vec::new());
     let is_calm = |request: &&Request| {
-        !faults.iter().any(|fault| request.answered >= fault.began && request.sent <= fault.recovered)
+        !faults.iter().any(|fault| request.answered >= fault.began && request.sent <= fault.calm)
     };
     for visit in visits {
         for (request, seat) in visit
@@ -137,11 +139,14 @@ pub fn inexact_refusals(visits: &[Visit], faults: &[Disturbance]) -> (usize, Vec
             .filter(is_calm)
             .flat_map(|request| request.taken.iter().map(move |seat| (request, seat)))
         {
-            let spans = spans.get(&(visit.show, seat.as_str())).map_or(&[][..], Vec::as_slice);
-            let earlier = &spans[..spans.partition_point(|span| span.from <= request.answered)];
-            let explains = |span: &Span| span.user != visit.user && span.until >= request.sent;
-            checked += 1;
-            if !earlier.iter().rev().any(explains) {
+            let is_explained_by = |spans: &Spans| {
+                let spans = spans.get(&(visit.show, seat.as_str())).map_or(&[][..], Vec::as_slice);
+                let earlier = &spans[..spans.partition_point(|span| span.from <= request.answered)];
+                earlier.iter().rev().any(|span| span.user != visit.user && span.until >= request.sent)
+            };
+            if is_explained_by(&owned) {
+                checked += 1;
+            } else if !is_explained_by(&doubtful) {
                 let what = format!(
                     "{} was refused seat {seat} of show {}, which nobody had",
                     visit.user, visit.show
@@ -202,6 +207,11 @@ fn fault_of(visit: &Visit, stored: &[&StoredBooking]) -> Option<(u8, &'static st
     let last_swap =
         visit.requests.iter().rfind(|request| matches!(request.ask, Ask::Swap(_)) && request.status == 200);
     let counted = |applies: bool| if applies { seats.len() as i64 } else { 0 };
+    let is_wrongly_refused = |request: &Request| {
+        matches!(request.ask, Ask::Confirm | Ask::Release)
+            && request.status == 409
+            && request.answered < stored.expires_at
+    };
     let faults = [
         (
             3,
@@ -232,6 +242,9 @@ fn fault_of(visit: &Visit, stored: &[&StoredBooking]) -> Option<(u8, &'static st
             "an acknowledged end is lost",
         ),
         (2, status == "CONFIRMED" && !may_have(&|ask| *ask == Ask::Confirm), "sold without a confirm"),
+        (2, status == "RELEASED" && !may_have(&|ask| *ask == Ask::Release), "released unasked"),
+        (2, answers().any(|told| told.hold_expires_at > stored.expires_at), "the hold was cut short"),
+        (4, visit.requests.iter().any(is_wrongly_refused), "a live hold could not be confirmed or released"),
         (2, status == "CANCELLED" && !may_have(&|ask| *ask == Ask::Cancel), "cancelled unasked"),
     ];
     faults.into_iter().find(|(_, is_so, _)| *is_so).map(|(promise, _, what)| (promise, what))
@@ -283,7 +296,7 @@ mod tests {
     fn a_refusal_is_a_breach_if_the_seat_was_surely_free_and_all_was_calm() {
         let breaches = |release| inexact_refusals(&story(release, 409), &[]).1.len();
         assert_eq!([None, Some(200), Some(503)].map(breaches), [0, 1, 0]);
-        let fault = Disturbance { began: at(50), healed: at(150), recovered: at(250) };
+        let fault = Disturbance { began: at(50), healed: at(150), recovered: at(250), calm: at(250) };
         assert!(inexact_refusals(&story(Some(200), 409), &[fault]).1.is_empty());
     }
 

@@ -16,6 +16,9 @@ use crate::venue::{SeatId, Venue};
 
 const PATIENCE: Duration = Duration::from_secs(1);
 const RETRIES: usize = 400;
+pub const SEATS: u32 = 150;
+/// These never pause, so that every fault strikes requests in flight.
+const RESTLESS_FANS: u32 = 2;
 
 pub struct Crowd {
     doors: Vec<Target>,
@@ -28,6 +31,7 @@ struct Fan<'a> {
     crowd: &'a Crowd,
     doors: Vec<Api>,
     random: StdRng,
+    is_restless: bool,
 }
 
 impl Crowd {
@@ -37,8 +41,15 @@ impl Crowd {
 
     pub async fn play(self: Arc<Self>, number: u32, seed: u64) -> Vec<Visit> {
         let random = StdRng::seed_from_u64(seed << 32 | u64::from(number));
-        let (mut fan, mut visits) =
-            (Fan { crowd: &self, doors: self.doors.iter().map(Api::new).collect(), random }, Vec::new());
+        let (mut fan, mut visits) = (
+            Fan {
+                crowd: &self,
+                doors: self.doors.iter().map(Api::new).collect(),
+                random,
+                is_restless: number < RESTLESS_FANS,
+            },
+            Vec::new(),
+        );
         while !self.stop.is_cancelled() {
             let show = fan.random.random_range(0..self.venue.shows);
             let mut visit =
@@ -53,12 +64,14 @@ impl Crowd {
 
 impl Fan<'_> {
     async fn think(&mut self) {
-        sleep(Duration::from_millis(self.random.random_range(0..80))).await;
+        if !self.is_restless {
+            sleep(Duration::from_millis(self.random.random_range(0..80))).await;
+        }
     }
 
     fn choose_seats(&mut self) -> Vec<String> {
         let count = self.random.random_range(1..=3);
-        let first = self.random.random_range(0..=self.crowd.venue.seats - count);
+        let first = self.random.random_range(0..=SEATS - count);
         (first..first + count).map(|seat| SeatId(seat).to_string()).collect()
     }
 
@@ -74,8 +87,8 @@ impl Fan<'_> {
             booking = self.insist(visit, &swap, Some(&booking)).await.unwrap_or(booking);
         }
         match self.random.random_range(0..10) {
-            0 => {}
-            1..=5 => drop(self.insist(visit, &Ask::Release, Some(&booking)).await),
+            0 if !self.is_restless => {}
+            0..=5 => drop(self.insist(visit, &Ask::Release, Some(&booking)).await),
             _ => {
                 self.insist(visit, &Ask::Confirm, Some(&booking)).await?;
                 self.think().await;

@@ -5,6 +5,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use chrono::Utc;
 use clap::ValueEnum;
 use hotseat::dev::{Link, Proxy, free_port};
 use hotseat::live::Mode;
@@ -14,6 +15,7 @@ use nix::unistd::Pid;
 use rand::prelude::*;
 use serde::Serialize;
 
+use super::history::Moment;
 use crate::api::Target;
 use crate::cpu;
 use crate::stack::{Build, Server, Stack};
@@ -126,10 +128,11 @@ impl Rig {
         Ok(rig)
     }
 
-    /// Returns when both stores are reachable again. `key` is the show whose Redis node suffers.
-    pub fn inject(&mut self, &Step { fault, victim, lasts }: &Step, key: &str) -> Result<()> {
+    /// Returns, once both stores are reachable again, the moment at which it began. `key` is the show whose Redis node suffers.
+    pub fn inject(&mut self, &Step { fault, victim, lasts }: &Step, key: &str) -> Result<Moment> {
         let (instance, node) = (victim % 2, self.stack.redis.primary_of(key)?);
         let (redis, link) = (&mut self.stack.redis, &self.links[victim % self.links.len()]);
+        let began = Utc::now();
         match fault {
             Fault::KillInstance => {
                 self.servers[instance].instance.process.end(SIGKILL)?;
@@ -183,7 +186,7 @@ impl Rig {
                 self.links.iter().for_each(|link| link.set(Link::Sound));
             }
         }
-        Ok(())
+        Ok(began)
     }
 
     /// The postmaster is stopped first, so that it starts no backend which the signal would miss.

@@ -49,6 +49,8 @@ pub struct Disturbance {
     pub began: Moment,
     pub healed: Moment,
     pub recovered: Moment,
+    /// When Redis also had all its replicas again.
+    pub calm: Moment,
 }
 
 impl Ask {

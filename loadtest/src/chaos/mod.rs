@@ -66,6 +66,7 @@ pub struct Verdict {
 #[derive(Serialize)]
 struct Injected {
     kind: Fault,
+    /// At the instant when it struck.
     requests_in_flight: usize,
     breaches: usize,
     /// From the fault's end until both instances sold a seat and Redis agreed with Postgres.
@@ -77,9 +78,9 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         faults::schedule(settings.seed, settings.faults as usize, &settings.kinds, settings.redis)?;
     let build = Build { design: settings.design, pool: 8, threads: None };
     let mut rig = Rig::start(settings.redis, build).await?;
-    let (venue, probed) = (Venue::new(4, 100, 3), Venue::new(1, 8 * settings.faults + 100, 60));
+    // The fans keep to the first seats, and each recovery buys two of the others.
+    let venue = Venue::new(4, fans::SEATS + 2 * settings.faults, 3);
     venue.publish(&rig.doors[0]).await?;
-    probed.publish(&rig.doors[0]).await?;
     crate::baseline::prepare(settings.design, &mut rig.stack.connect().await?).await?;
     let keys = stores::redis_keys(&mut rig.stack.connect().await?, &venue).await?;
 
@@ -91,20 +92,41 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
     }
 
     let (progress, mut prober) =
-        (report::progress(schedule.len() as u64), recovery::Prober::new(&rig.doors, &probed));
-    let (mut disturbances, mut breaches) = (Vec::new(), Vec::new());
+        (report::progress(schedule.len() as u64), recovery::Prober::new(&rig.doors, &venue));
+    let (mut disturbances, mut breaches, mut failure) = (Vec::new(), Vec::new(), None);
     for step in &schedule {
         sleep(CALM).await;
         progress.set_message(step.fault.to_string());
-        let began = Utc::now();
-        tokio::task::block_in_place(|| rig.inject(step, &keys[step.victim % keys.len()]))?;
+        let show = step.victim % keys.len();
+        let began = match tokio::task::block_in_place(|| rig.inject(step, &keys[show])) {
+            Ok(began) => began,
+            Err(error) => {
+                failure = Some(error.context(format!("injecting {}", step.fault)));
+                break;
+            }
+        };
         let healed = Utc::now();
-        if is_hotseat && let Err(failure) = recovery::wait(&mut prober, &rig.stack, &keys).await {
-            breaches.push(checker::Breach::new(5, healed, format!("after {}: {failure:#}", step.fault)));
+        let mut recovery = if is_hotseat {
+            recovery::wait(&mut prober, show as u32, &rig.stack, &keys).await
+        } else {
+            Ok(())
+        };
+        let recovered = Utc::now();
+        // A failover that the fault set off may still be under way.
+        failure = tokio::task::block_in_place(|| rig.stack.redis.wait_until_whole()).err();
+        if is_hotseat && recovery.is_ok() {
+            recovery = recovery::agreement(&rig.stack, &keys, tokio::time::Instant::now()).await;
         }
-        disturbances.push(Disturbance { began, healed, recovered: Utc::now() });
+        breaches.extend(
+            recovery
+                .err()
+                .map(|why| checker::Breach::new(5, healed, format!("after {}: {why:#}", step.fault))),
+        );
+        disturbances.push(Disturbance { began, healed, recovered, calm: Utc::now() });
         progress.inc(1);
-        tokio::task::block_in_place(|| rig.stack.redis.wait_until_whole())?;
+        if failure.is_some() {
+            break;
+        }
     }
     sleep(CALM).await;
     crowd.stop.cancel();
@@ -112,13 +134,16 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
 
     breaches.extend(checker::double_owners(&visits));
     let mut exact_refusals_checked = 0;
-    if is_hotseat {
+    // If the rig itself broke, what was seen until then still counts, but proves nothing clean.
+    if let Some(failure) = failure {
+        anyhow::ensure!(!breaches.is_empty(), failure);
+    } else if is_hotseat {
         let ledger = stores::read_ledger(&mut rig.stack.connect().await?, &venue).await?;
         breaches.extend(checker::against_ledger(&visits, &ledger));
         let (checked, inexact) = checker::inexact_refusals(&visits, &disturbances);
         exact_refusals_checked = checked;
         breaches.extend(inexact);
-        breaches.extend(recovery::stranded_seats(&rig.doors[0], &venue, &ledger).await?);
+        breaches.extend(recovery::stranded_seats(&rig.doors, &venue, &ledger).await?);
     }
 
     let requests = || visits.iter().flat_map(|visit| &visit.requests);
@@ -132,7 +157,7 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
     let injected = schedule.iter().zip(&disturbances).enumerate().map(|(index, (step, fault))| Injected {
         kind: step.fault,
         requests_in_flight: requests()
-            .filter(|request| request.sent <= fault.healed && request.answered >= fault.began)
+            .filter(|request| (request.sent..=request.answered).contains(&fault.began))
             .count(),
         breaches: breaches.iter().filter(|breach| blamed(breach) == index).count(),
         recovery_seconds: (fault.recovered - fault.healed).as_seconds_f64(),
@@ -150,14 +175,14 @@ impl Report for Verdict {
             [
                 kind.to_string(),
                 faults.len().to_string(),
-                faults.iter().map(|fault| fault.requests_in_flight).min().unwrap_or(0).to_string(),
+                faults.iter().filter(|fault| fault.requests_in_flight > 0).count().to_string(),
                 faults.iter().map(|fault| fault.breaches).sum::<usize>().to_string(),
                 format!("{:.1} s", report::median(recoveries())),
                 format!("{:.1} s", recoveries().fold(0.0, f64::max)),
             ]
         });
         let table = report::table(
-            ["fault", "count", "fewest requests in flight", "breaches", "median recovery", "slowest"],
+            ["fault", "count", "with requests in flight", "breaches", "median recovery", "slowest"],
             rows,
         );
         let requests: usize = self.answers.values().sum();

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::checker::Breach;
+use super::fans;
 use super::stores::{self, StoredBooking};
 use crate::api::{Api, Target};
 use crate::stack::Stack;
@@ -21,6 +22,7 @@ async fn by<T>(deadline: Instant, mut attempt: impl AsyncFnMut() -> Result<T>) -
     loop {
         match timeout(Duration::from_secs(3), attempt()).await.context("no answer").flatten() {
             Err(_) if Instant::now() < deadline => sleep(Duration::from_millis(100)).await,
+            Ok(_) if Instant::now() > deadline => anyhow::bail!("it took over {LIMIT:?}"),
             result => return result,
         }
     }
@@ -29,27 +31,23 @@ async fn by<T>(deadline: Instant, mut attempt: impl AsyncFnMut() -> Result<T>) -
 /// Buys a seat that nobody else wants, on each instance.
 pub struct Prober {
     doors: Vec<Api>,
-    path: String,
+    venue: Venue,
     next_seat: u32,
 }
 
 impl Prober {
     pub fn new(doors: &[Target], venue: &Venue) -> Self {
-        Self {
-            doors: doors.iter().map(Api::new).collect(),
-            path: venue.show_path(0) + "/holds",
-            next_seat: 0,
-        }
+        Self { doors: doors.iter().map(Api::new).collect(), venue: venue.clone(), next_seat: fans::SEATS }
     }
 
-    async fn buy_on_each(&mut self, deadline: Instant) -> Result<()> {
+    async fn buy_on_each(&mut self, show: u32, deadline: Instant) -> Result<()> {
+        let holds = self.venue.show_path(show) + "/holds";
         for door in &mut self.doors {
             let seat = SeatId(self.next_seat).to_string();
             self.next_seat += 1;
             let buy = async || {
-                let hold = succeeded(
-                    door.for_fan(&seat, "only", "POST", &self.path, &json!({"seats": [seat]})).await?,
-                )?;
+                let hold =
+                    succeeded(door.for_fan(&seat, "only", "POST", &holds, &json!({"seats": [seat]})).await?)?;
                 let path =
                     format!("/v1/bookings/{}/confirm", hold["booking_id"].as_str().unwrap_or_default());
                 succeeded(
@@ -74,25 +72,34 @@ fn succeeded((status, answer): (u16, Value)) -> Result<Value> {
     Ok(answer)
 }
 
-/// Until both instances sell, and Redis has every change that Postgres had by then.
-pub async fn wait(prober: &mut Prober, stack: &Stack, keys: &[String]) -> Result<()> {
-    let deadline = Instant::now() + LIMIT;
-    prober.buy_on_each(deadline).await?;
+/// Until both instances sell seats of the show that suffered, and the stores agree.
+pub async fn wait(prober: &mut Prober, show: u32, stack: &Stack, keys: &[String]) -> Result<()> {
+    let healed = Instant::now();
+    prober.buy_on_each(show, healed + LIMIT).await?;
+    agreement(stack, keys, healed).await
+}
+
+/// Until Redis has every change that Postgres has now.
+pub async fn agreement(stack: &Stack, keys: &[String], healed: Instant) -> Result<()> {
     let versions = stores::seat_versions(&mut stack.connect().await?, keys).await?;
     let agrees = async || {
         let behind = tokio::task::block_in_place(|| stores::seats_behind(&stack.redis, keys, &versions))?;
         ensure!(behind == 0, "Redis is behind Postgres on {behind} seats");
         Ok(())
     };
-    by(deadline, agrees).await
+    by(healed + LIMIT, agrees).await
 }
 
 /// When the fans have gone, every seat that is not sold can be held, and none that is.
-pub async fn stranded_seats(door: &Target, venue: &Venue, ledger: &[StoredBooking]) -> Result<Vec<Breach>> {
+pub async fn stranded_seats(
+    doors: &[Target],
+    venue: &Venue,
+    ledger: &[StoredBooking],
+) -> Result<Vec<Breach>> {
     let sales = ledger.iter().filter(|booking| booking.status == "CONFIRMED");
     let sold: HashSet<_> =
         sales.flat_map(|sale| sale.seats().into_iter().map(|seat| (sale.show as u32, seat))).collect();
-    let (mut door, mut breaches, deadline) = (Api::new(door), Vec::new(), Instant::now() + LIMIT);
+    let (mut doors, mut breaches): (Vec<_>, _) = (doors.iter().map(Api::new).collect(), Vec::new());
     for (show, seat) in
         (0..venue.shows).flat_map(|show| (0..venue.seats).map(move |seat| (show, SeatId(seat).to_string())))
     {
@@ -101,6 +108,9 @@ pub async fn stranded_seats(door: &Target, venue: &Venue, ledger: &[StoredBookin
             venue.show_path(show) + "/holds",
             sold.contains(&(show, seat.clone())),
         );
+        doors.rotate_left(1);
+        let (door, deadline) =
+            (&mut doors[0], Instant::now() + if breaches.is_empty() { LIMIT } else { LIMIT / 15 });
         let hold = async || {
             let (status, _) = door.for_fan(&user, "only", "POST", &path, &json!({"seats": [seat]})).await?;
             ensure!(status < 300 || (is_sold && status == 409), "a hold got {status}");

@@ -1,7 +1,7 @@
 //! What an instance keeps for each show that is in use.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -21,6 +21,8 @@ pub(super) struct ActiveShow {
     pub key: ShowKey,
     pub live: LiveShow,
     pub gate: Mutex<Gate>,
+    /// Winners in the commit queue.
+    pub queued: AtomicUsize,
     /// Committed, and not yet sent to Redis.
     pub uncopied: Mutex<Vec<SeatRow>>,
     pub syncs: Coalesced<Result<()>>,
@@ -37,6 +39,7 @@ impl Inventory {
                 key: house.show.key,
                 live: LiveShow::new(house),
                 gate: Mutex::default(),
+                queued: AtomicUsize::new(0),
                 uncopied: Mutex::default(),
                 syncs: Coalesced::default(),
                 refreshing: AtomicBool::new(false),

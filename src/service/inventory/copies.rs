@@ -1,7 +1,9 @@
 //! Telling Redis what Postgres has committed. A copy that is lost is sent again by the next sync.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
 
 use super::Inventory;
 use super::active::ActiveShow;
@@ -10,7 +12,8 @@ use crate::ledger::seats;
 use crate::service::{Error, Result};
 
 /// Grants keep a new hold's seats meanwhile, so only seat maps wait for this.
-const GATHER: Duration = Duration::from_millis(80);
+const GATHER: Duration = Duration::from_millis(110);
+const TICK: Duration = Duration::from_millis(5);
 
 impl Inventory {
     /// For a change that must be in force on every instance before it is answered.
@@ -19,18 +22,41 @@ impl Inventory {
     }
 
     /// For new holds, which are sent together.
-    pub(super) fn copy_soon(self: &Arc<Self>, active: Arc<ActiveShow>, rows: Vec<SeatRow>) {
+    pub(super) fn copy_soon(&self, active: Arc<ActiveShow>, mut rows: Vec<SeatRow>) {
         let mut uncopied = active.uncopied.lock();
-        let is_first = uncopied.is_empty();
-        uncopied.extend(rows);
-        drop(uncopied);
-        if is_first {
-            let this = self.clone();
+        if uncopied.is_empty() {
+            std::mem::swap(&mut *uncopied, &mut rows);
+            drop(uncopied);
+            self.gathering.lock().push_back((Instant::now() + GATHER, active));
+        } else {
+            uncopied.extend(rows);
+        }
+    }
+
+    /// The shows that fall due in one tick share a task, and a pipeline.
+    pub(super) async fn copy_in_time(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(TICK).await;
+            self.copy_due(Instant::now());
+        }
+    }
+
+    fn copy_due(self: &Arc<Self>, by: Instant) {
+        let mut gathering = self.gathering.lock();
+        let due = gathering.partition_point(|(at, _)| *at <= by);
+        if due > 0 {
+            let (this, shows) = (self.clone(), gathering.drain(..due).collect::<Vec<_>>());
             self.copying.spawn(async move {
-                tokio::time::sleep(GATHER).await;
-                this.copy_gathered(&active).await;
+                join_all(shows.iter().map(|(_, active)| this.copy_gathered(active))).await
             });
         }
+    }
+
+    /// Waits until Redis has been told of every hold that was committed.
+    pub async fn settle(self: &Arc<Self>) {
+        self.copy_due(Instant::now() + GATHER);
+        self.copying.close();
+        self.copying.wait().await;
     }
 
     pub(super) async fn copy_gathered(&self, active: &ActiveShow) {

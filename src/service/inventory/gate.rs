@@ -83,7 +83,7 @@ impl Inventory {
         let mut syncs = 0;
         while let Some(cap) = batch.back().map(|latest| latest.cap) {
             // With no room to commit, nobody is granted a seat, but those who would lose still hear so.
-            let hold = if self.queue.has_room() { Intent::Hold } else { Intent::Probe };
+            let hold = if self.queue.has_room(active) { Intent::Hold } else { Intent::Probe };
             let attempts = batch.iter().take(MAX_BATCH).map(move |request| Attempt {
                 intent: if request.intent == Intent::Hold { hold } else { request.intent },
                 booking: request.draft.id,

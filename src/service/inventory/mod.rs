@@ -10,11 +10,13 @@ mod maps;
 mod sync;
 mod writer;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 use tokio::sync::oneshot;
 use tokio_util::task::TaskTracker;
@@ -43,6 +45,8 @@ pub struct Inventory {
     bulk: Ledger,
     active: Cache<ShowKey, Arc<ActiveShow>>,
     queue: CommitQueue,
+    /// Shows with new holds to copy, and when each is due.
+    gathering: Mutex<VecDeque<(Instant, Arc<ActiveShow>)>>,
     /// Copies on their way to Redis, which a shutdown waits for.
     copying: TaskTracker,
 }
@@ -81,18 +85,13 @@ impl Inventory {
             bulk: ledger.lane(1, BULK_DEADLINE),
             active: Cache::new(MAX_ACTIVE_SHOWS),
             queue: CommitQueue::default(),
+            gathering: Mutex::default(),
             copying: TaskTracker::new(),
         }
     }
 
     pub fn loops(self: &Arc<Self>) -> Vec<BoxFuture<'static, ()>> {
         let writers = (0..WRITERS).map(|_| self.clone().write_holds().boxed());
-        writers.chain([self.clone().watch_activity().boxed()]).collect()
-    }
-
-    /// Waits until Redis has been told of every hold that was committed.
-    pub async fn settle(&self) {
-        self.copying.close();
-        self.copying.wait().await;
+        writers.chain([self.clone().copy_in_time().boxed(), self.clone().watch_activity().boxed()]).collect()
     }
 }

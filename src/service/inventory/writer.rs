@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use metrics::histogram;
@@ -18,6 +19,8 @@ const MAX_BATCH_HOLDS: usize = 512;
 const MAX_BATCH_SEATS: usize = 4_096;
 /// Two batches: a longer queue would add delay and no throughput.
 const MAX_QUEUED: usize = 2 * MAX_BATCH_HOLDS;
+/// A show with fewer than this waiting gets in past that bound, so a storm on another refuses nobody.
+const QUIET_SHARE: usize = 8;
 /// Leaves a commit the time to finish before the hold's grants lapse.
 const MAX_WAIT: Duration = Duration::from_secs(2);
 
@@ -40,11 +43,12 @@ impl CommitQueue {
 
     /// Asked before seats are granted. Winners are then never turned away, so the queue can pass its
     /// bound by the scripts under way.
-    pub fn has_room(&self) -> bool {
-        self.len() < MAX_QUEUED
+    pub fn has_room(&self, show: &ActiveShow) -> bool {
+        self.len() < if show.queued.load(Relaxed) < QUIET_SHARE { 2 * MAX_QUEUED } else { MAX_QUEUED }
     }
 
     pub fn push(&self, active: Arc<ActiveShow>, request: Request) {
+        active.queued.fetch_add(1, Relaxed);
         let mut winners = self.winners.lock();
         winners.push_back(Winner { active, request, won_at: Instant::now() });
         if winners.len() == 1 {
@@ -66,7 +70,10 @@ impl CommitQueue {
                     self.arrival.notify_one();
                 }
                 if count > 0 {
-                    return winners.drain(..count).collect();
+                    return winners
+                        .drain(..count)
+                        .inspect(|winner| _ = winner.active.queued.fetch_sub(1, Relaxed))
+                        .collect();
                 }
             }
             self.arrival.notified().await;

@@ -206,11 +206,12 @@ impl World {
 
     /// The hash of the show `night`.
     pub async fn redis_key(&self) -> String {
-        let key: i64 = sqlx::query_scalar("SELECT key FROM show WHERE id = 'night'")
-            .fetch_one(&mut self.database().await)
-            .await
-            .unwrap();
-        format!("hotseat:{{show:night}}:{key:x}")
+        self.redis_key_of("night").await
+    }
+
+    pub async fn redis_key_of(&self, show: &str) -> String {
+        let key = sqlx::query_scalar::<_, i64>("SELECT key FROM show WHERE id = $1").bind(show);
+        format!("hotseat:{{show:{show}}}:{:x}", key.fetch_one(&mut self.database().await).await.unwrap())
     }
 
     /// The value of one series, summed over the instances.
