@@ -186,6 +186,7 @@ impl Rig {
                 self.links.iter().for_each(|link| link.set(Link::Sound));
             }
         }
+        self.stack.redis.wait_until_serving(key)?;
         Ok(began)
     }
 

@@ -105,6 +105,17 @@ impl Redis {
         Ok(())
     }
 
+    /// Until a client that asks the sentinels, or the cluster, is led to a primary for `key`.
+    pub fn wait_until_serving(&self, key: &str) -> Result<()> {
+        wait_until("Redis has a primary", || {
+            self.primary_of(key).is_ok()
+                && self
+                    .sentinels
+                    .iter()
+                    .all(|sentinel| self.primaries().any(|primary| sentinel.is_content_with(primary)))
+        })
+    }
+
     /// Until every primary has its replica, and whoever decides on failovers knows it.
     pub fn wait_until_whole(&self) -> Result<()> {
         let replicating = || {
@@ -120,12 +131,13 @@ impl Redis {
                 && node.says(&["CLUSTER", "INFO"], "cluster_state:ok")
         };
         wait_until("Redis is whole", || {
-            let watched =
-                |primary: &Node| format!("status=ok,address=127.0.0.1:{},slaves=1,sentinels=3", primary.port);
             replicating() == self.nodes.len() / 2
                 && (self.mode != Mode::Cluster || self.nodes.iter().all(knows_cluster))
                 && self.sentinels.iter().all(|sentinel| {
-                    self.primaries().all(|primary| sentinel.says(&["INFO", "sentinel"], &watched(primary)))
+                    self.primaries().all(|primary| {
+                        sentinel.is_content_with(primary)
+                            && sentinel.says(&["INFO", "sentinel"], "slaves=1,sentinels=3")
+                    })
                 })
         })
     }

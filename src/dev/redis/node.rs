@@ -1,5 +1,6 @@
 //! One Redis process.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -100,6 +101,12 @@ impl Node {
     /// Whether the answer to `words` has `text` in it. A node that does not answer says no.
     pub(super) fn says(&self, words: &[&str], text: &str) -> bool {
         self.command::<String>(words).is_ok_and(|answer| answer.contains(text))
+    }
+
+    /// Whether this sentinel takes that node for the primary, and has no failover under way.
+    pub(super) fn is_content_with(&self, primary: &Self) -> bool {
+        let view = self.command::<HashMap<String, String>>(&["SENTINEL", "MASTER", "mymaster"]);
+        view.is_ok_and(|view| view["flags"] == "master" && view["port"] == primary.port.to_string())
     }
 
     pub fn is_primary(&self) -> bool {
