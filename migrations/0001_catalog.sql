@@ -37,7 +37,8 @@ CREATE TABLE show (
     movie_id   text COLLATE "C" NOT NULL CONSTRAINT show_movie REFERENCES movie,
     starts_at  timestamptz NOT NULL,
     test       boolean NOT NULL,
-    doc        jsonb NOT NULL
+    doc        jsonb NOT NULL,
+    cancelled  boolean GENERATED ALWAYS AS (doc ->> 'status' = 'CANCELLED') STORED
 );
 CREATE INDEX show_by_layout ON show (layout_key);
 CREATE INDEX show_by_theatre ON show (theatre_id, starts_at);

@@ -10,6 +10,7 @@ CREATE TABLE booking (
     fingerprint     bigint NOT NULL,
     created_at      timestamptz NOT NULL,
     expires_at      timestamptz NOT NULL,
+    grace_until     timestamptz,
     status          booking_status NOT NULL DEFAULT 'PENDING_PAYMENT',
     user_cap        integer NOT NULL,
     extended        boolean NOT NULL DEFAULT false,
@@ -17,7 +18,8 @@ CREATE TABLE booking (
     box_office      boolean NOT NULL DEFAULT false,
     user_id         text NOT NULL,
     seats           integer[] NOT NULL,
-    prices          bigint[] NOT NULL
+    prices          bigint[] NOT NULL,
+    extras          jsonb
 );
 CREATE INDEX booking_by_show ON booking (show_key, created_at);
 CREATE INDEX booking_by_age ON booking (created_at);
@@ -48,15 +50,6 @@ CREATE TABLE block (
     id       text COLLATE "C" NOT NULL,
     PRIMARY KEY (show_key, id)
 );
-
-CREATE TABLE payment (
-    reference  text PRIMARY KEY,
-    booking_id uuid NOT NULL,
-    amount     bigint NOT NULL,
-    outcome    text NOT NULL,
-    settled_at timestamptz NOT NULL
-);
-CREATE INDEX payment_by_booking ON payment (booking_id);
 
 CREATE TABLE event (
     id         bigint GENERATED ALWAYS AS IDENTITY,

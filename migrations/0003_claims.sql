@@ -25,12 +25,12 @@ BEGIN
     RETURNING s.*;
 END $$;
 
--- Makes each hold whose id is new, whose show exists and whose seats are all free, and returns the
+-- Makes each hold whose id is new, whose show is on and whose seats are all free, and returns the
 -- claims of those it made. One hold's refusal costs the others nothing.
 -- The seats and prices of hold i are all_seats[firsts[i]:lasts[i]] and all_prices[firsts[i]:lasts[i]].
 CREATE FUNCTION commit_holds(
     ids uuid[], show_keys bigint[], user_ids text[], amounts bigint[], fingerprints bigint[],
-    holds_ms integer[], user_caps integer[],
+    holds_ms integer[], user_caps integer[], all_extras jsonb[],
     firsts integer[], lasts integer[], all_seats integer[], all_prices bigint[],
     by_box_office boolean,
     OUT began_at timestamptz, OUT claim_owners uuid[], OUT claim_seats integer[], OUT claim_versions integer[]
@@ -51,13 +51,14 @@ BEGIN
 
     WITH made AS (
         INSERT INTO booking (id, show_key, user_id, amount, fingerprint, created_at, expires_at, box_office,
-                             user_cap, seats, prices)
+                             user_cap, extras, seats, prices)
         SELECT DISTINCT ON (id) id, show_key, user_id, amount, fingerprint, began_at,
                began_at + hold_ms * interval '1 millisecond', by_box_office,
-               user_cap, all_seats[first:last], all_prices[first:last]
-        FROM unnest(ids, show_keys, user_ids, amounts, fingerprints, holds_ms, user_caps, firsts, lasts)
-            WITH ORDINALITY AS hold (id, show_key, user_id, amount, fingerprint, hold_ms, user_cap, first, last, n)
-        WHERE (SELECT true FROM show WHERE key = hold.show_key)
+               user_cap, extras, all_seats[first:last], all_prices[first:last]
+        FROM unnest(ids, show_keys, user_ids, amounts, fingerprints, holds_ms, user_caps, all_extras, firsts, lasts)
+            WITH ORDINALITY AS hold (id, show_key, user_id, amount, fingerprint, hold_ms, user_cap, extras,
+                                     first, last, n)
+        WHERE (SELECT NOT cancelled FROM show WHERE key = hold.show_key)
         ORDER BY id, n
         ON CONFLICT (id) DO NOTHING
         RETURNING id, show_key, seats, expires_at

@@ -7,6 +7,7 @@ pub mod cli;
 #[cfg(feature = "dev")]
 pub mod dev;
 pub mod domain;
+pub mod gateway;
 pub mod http;
 pub mod ledger;
 pub mod live;

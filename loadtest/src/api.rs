@@ -53,8 +53,18 @@ impl Api {
     }
 
     async fn call(&mut self, method: &str, path: &str, headers: &str, body: &Value) -> Result<(u16, Value)> {
+        self.send(method, path, headers, &if body.is_null() { String::new() } else { body.to_string() }).await
+    }
+
+    /// Each of `headers` ends in a line break.
+    pub async fn send(
+        &mut self,
+        method: &str,
+        path: &str,
+        headers: &str,
+        body: &str,
+    ) -> Result<(u16, Value)> {
         let Endpoint { authority, prefix, .. } = &self.target.endpoint;
-        let body = if body.is_null() { String::new() } else { body.to_string() };
         let request = format!(
             "{method} {prefix}{path} HTTP/1.1\r\nhost: {authority}\r\n{headers}\
              content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",

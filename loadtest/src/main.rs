@@ -3,6 +3,7 @@
 mod api;
 mod baseline;
 mod chaos;
+mod checkout;
 mod client;
 mod compare;
 mod cpu;
@@ -43,6 +44,8 @@ enum Command {
     Run(run::Settings),
     /// Measure hotseat and the two baselines in turns, on a local stack
     Compare(compare::Settings),
+    /// Hold, pay at the sandbox gateway and confirm by webhook, on a local stack
+    Checkout(run::Load),
     /// Inject faults into a local stack under load, and check every promise
     Chaos(chaos::Settings),
     /// Measure overload, many shows, a long past and bad clients, on a local stack
@@ -58,6 +61,7 @@ fn main() -> ExitCode {
         let is_clean = match command {
             Command::Run(settings) => report::print(&run::run(&settings).await?, json),
             Command::Compare(settings) => report::print(&compare::run(&settings).await?, json),
+            Command::Checkout(load) => report::print(&checkout::run(load).await?, json),
             Command::Chaos(settings) => report::print(&chaos::run(&settings).await?, json),
             Command::Limits(settings) => report::print(&limits::run(&settings).await?, json),
             Command::Serve(settings) => baseline::serve(&settings).await.map(|()| true)?,

@@ -74,9 +74,16 @@ fn the_chaos_checker_catches_the_textbook_designs_double_hold() {
     assert!(code == 1 && report["breaches"][0].as_str().unwrap().starts_with("promise 1"), "{report}");
 }
 
+#[test]
+fn every_checkout_ends_as_a_sale() {
+    let (code, report) = loadtest("checkout --warm-up 0 --seconds 1 --connections 4 --shows 2");
+    assert!(code == 0 && report["per_second"].as_f64() > Some(0.0), "{report}");
+}
+
 fn survives_chaos(arguments: &str) {
     let (code, report) = loadtest(&format!("chaos --fans 12 {arguments}"));
     assert_eq!((code, &report["breaches"]), (0, &json!([])));
+    assert!(report["money"]["refunded"].as_i64() > Some(0), "{report}");
     assert!(
         report["answers"]["confirm 200"].as_u64() > Some(0)
             && report["exact_refusals_checked"].as_u64() > Some(0),
@@ -86,7 +93,7 @@ fn survives_chaos(arguments: &str) {
 
 #[test]
 fn hotseat_survives_one_fault_of_each_kind() {
-    survives_chaos("--faults 10");
+    survives_chaos("--faults 12");
 }
 
 #[test]

@@ -7,6 +7,7 @@ use clap::{Args, Parser};
 
 use super::serve::Instance;
 use super::settings::{ListenSettings, ServeSettings};
+use crate::dev::sandbox::Sandbox;
 use crate::dev::{Durability, Home, Postgres, Programs, Redis, demo};
 use crate::http;
 
@@ -34,16 +35,20 @@ pub async fn run(settings: DevSettings) -> Result<()> {
     let redis = Redis::start(&programs, &home.folder.join("redis"), &secrets.store_password)?;
     let (database_url, redis_url) = (postgres.url("postgres"), redis.url());
 
-    // Flags win over the environment, which may name the user's real servers.
-    let mut serve = ServeSettings::try_parse_from([
-        "hotseat",
-        &format!("--database-url={database_url}"),
-        &format!("--redis-url={redis_url}"),
-        "--redis-mode=standalone",
-        &format!("--admin-key={}", secrets.admin_key),
-        &format!("--booking-key={}", secrets.booking_key),
-        &format!("--signing-key={}", secrets.signing_key),
-    ])?;
+    let (sandbox, _sandbox_runs) = Sandbox::start()?;
+
+    // Flags win over the environment, which may name the user's real servers and gateways.
+    let variables = [
+        vec![("DATABASE_URL", database_url.clone())],
+        redis.settings(),
+        secrets.settings(),
+        sandbox.settings(),
+    ]
+    .concat();
+    let flags = variables.iter().map(|(name, value)| {
+        format!("--{}={value}", name.trim_start_matches("HOTSEAT_").to_lowercase().replace('_', "-"))
+    });
+    let mut serve = ServeSettings::try_parse_from(["hotseat".into()].into_iter().chain(flags))?;
     (serve.listen, serve.no_migrate) = (settings.listen, false);
     let instance = Instance::start(&serve).await?;
     if let Err(error) = demo::publish(&instance.app.engine.catalog).await {
@@ -54,12 +59,15 @@ pub async fn run(settings: DevSettings) -> Result<()> {
     }
 
     let url = format!("http://{}", instance.address);
+    sandbox.send_webhooks_to(url.clone());
+    let sandbox_url = format!("http://{}", sandbox.address);
     let env_file = home.write_env(&[
         ("HOTSEAT_URL", &url),
         ("HOTSEAT_ADMIN_KEY", &secrets.admin_key),
         ("HOTSEAT_BOOKING_KEY", &secrets.booking_key),
         ("DATABASE_URL", &database_url),
         ("REDIS_URL", &redis_url),
+        ("HOTSEAT_SANDBOX_URL", &sandbox_url),
     ])?;
     println!(
         "\nhotseat is running at {url}\n\n  admin key    {}\n  booking key  {}\n\n\

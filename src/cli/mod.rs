@@ -3,7 +3,9 @@
 mod audit;
 #[cfg(feature = "dev")]
 mod dev;
+pub mod gateways;
 mod rebuild;
+mod reconcile;
 pub mod serve;
 pub mod settings;
 
@@ -65,6 +67,8 @@ enum Command {
         #[arg(value_name = "SHOW")]
         shows: Vec<Id>,
     },
+    /// Compare a day of each gateway's records with the ledger; mends what it can, and exits with 1 naming the rest
+    Reconcile(Box<reconcile::ReconcileSettings>),
     /// Check the promises in both stores; exits with 1 and names each breach
     Audit {
         #[command(flatten)]
@@ -84,6 +88,7 @@ impl Cli {
                 Command::Dev(settings) => dev::run(settings).await?,
                 Command::Migrate(postgres) => postgres.open()?.migrate().await?,
                 Command::Rebuild { stores, shows } => rebuild::run(&stores, shows).await?,
+                Command::Reconcile(settings) => return reconcile::run(&settings).await,
                 Command::Audit { stores, shows } => return audit::run(&stores, shows).await,
             }
             Ok(ExitCode::SUCCESS)

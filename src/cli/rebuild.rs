@@ -6,9 +6,11 @@ use anyhow::{Context, Result};
 
 use super::settings::StoreSettings;
 use crate::domain::Id;
+use crate::service::Engine;
+use crate::service::payments::PaymentSetup;
 
 pub async fn run(stores: &StoreSettings, shows: Vec<Id>) -> Result<()> {
-    let engine = stores.open_both().await?;
+    let engine = Engine::new(stores.open_both().await?, PaymentSetup::default());
     for id in if shows.is_empty() { engine.catalog.current_shows().await? } else { shows } {
         let started = Instant::now();
         let house = engine.catalog.house(&id).await.with_context(|| format!("show {id}"))?;

@@ -37,7 +37,7 @@ pub struct Instance {
 
 impl Instance {
     pub async fn start(settings: &ServeSettings) -> Result<Self> {
-        let keys = settings.keys.check()?;
+        let (keys, payment_setup) = (settings.keys.check()?, settings.gateways.open()?);
         let bind = |name, address| {
             server::bind(address).with_context(|| format!("{name}: cannot listen on {address}"))
         };
@@ -50,7 +50,7 @@ impl Instance {
         let stores = settings.stores.open().await?;
         let migration_owed = stores.prepare(!settings.no_migrate).await.context("DATABASE_URL")?;
         loops.spawn(stores.clone().watch(migration_owed).map(|result| Ok(result?)));
-        let engine = Engine::new(stores);
+        let engine = Engine::new(stores, payment_setup);
         for work in engine.loops() {
             loops.spawn(work.map(Ok));
         }

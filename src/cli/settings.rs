@@ -7,11 +7,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
 
+use super::gateways::GatewaySettings;
 use crate::domain::Role;
 use crate::http::auth::Keys;
 use crate::ledger::Ledger;
 use crate::live::{Live, Mode, Target};
-use crate::service::{Engine, Stores};
+use crate::service::Stores;
 
 const MIN_KEY_CHARS: usize = 32;
 
@@ -63,11 +64,11 @@ impl StoreSettings {
     }
 
     /// For a command that has no use for one store without the other.
-    pub async fn open_both(&self) -> Result<Engine> {
+    pub async fn open_both(&self) -> Result<Stores> {
         let stores = self.open().await?;
         stores.ledger.ping().await.context("DATABASE_URL")?;
         ensure!(stores.live.is_up(), "REDIS_URL: Redis cannot be reached");
-        Ok(Engine::new(stores))
+        Ok(stores)
     }
 }
 
@@ -137,4 +138,6 @@ pub struct ServeSettings {
     /// Leave migrating to `hotseat migrate`
     #[arg(long, env = "HOTSEAT_NO_MIGRATE", value_parser = clap::builder::BoolishValueParser::new())]
     pub no_migrate: bool,
+    #[command(flatten)]
+    pub gateways: GatewaySettings,
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::{Days, Utc};
 use serde_json::{Value, from_value, json};
 
-use crate::domain::Id;
+use crate::domain::{Id, Movie};
 use crate::service::catalog::Catalog;
 
 /// The show that the README's examples use.
@@ -21,7 +21,7 @@ pub async fn publish(catalog: &Catalog) -> Result<()> {
     {
         let fields =
             json!({"title": title, "duration_min": minutes, "language": language, "certificate": "UA"});
-        catalog.put_movie(id(movie)?, from_value(fields)?).await?;
+        catalog.put::<Movie>(id(movie)?, from_value(fields)?).await?;
     }
 
     let day = (Utc::now() + Days::new(7)).date_naive();
@@ -32,7 +32,7 @@ pub async fn publish(catalog: &Catalog) -> Result<()> {
     ] {
         let terms = json!({
             "screen_id": "orion-1", "movie_id": movie, "starts_at": format!("{day}T{time}"), "currency": "INR",
-            "prices": {"Silver": 35_000, "Gold": 65_000, "Recliner": 95_000},
+            "prices": {"Silver": 35_000, "Gold": 65_000, "Recliner": 95_000}, "cancellation": "standard",
         });
         catalog.put_show(&id(show)?, &from_value(terms)?).await?;
     }

@@ -9,6 +9,7 @@ mod process;
 mod programs;
 mod proxy;
 mod redis;
+pub mod sandbox;
 
 pub use self::certificate::Certificate;
 pub use self::home::{Home, Secrets};

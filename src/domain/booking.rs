@@ -1,13 +1,15 @@
 //! A booking and the rules of its life. A rule changes the booking and returns the event that says
 //! so, or `None` when the call repeats an earlier one.
 
+use std::sync::Arc;
+
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    BookingId, Event, House, Id, Line, Moment, Money, Refusal, Role, SeatNo, SeatState, Show, ShowKey, Text,
-    UserId, Verdict, short_hash,
+    AppliedPromo, Bill, BookingId, Cancellation, Charge, Event, House, Id, Moment, Money, Payment, Refusal,
+    SeatNo, SeatState, Show, ShowKey, UserId, Verdict, short_hash,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -31,16 +33,33 @@ pub struct Booking {
     pub seats: Vec<SeatNo>,
     /// One a seat, frozen when the seat was taken.
     pub prices: Vec<Money>,
+    pub extras: Arc<Extras>,
+    /// What is to be paid, or was.
     pub amount: Money,
     /// Of the request that made the booking: tells a retry from a reused key.
     pub fingerprint: i64,
     pub created_at: Moment,
+    /// Until when its seats are kept.
     pub expires_at: Moment,
+    /// Once a payment has started, the fan's own deadline. Seats are kept beyond it only for money in flight.
+    pub grace_until: Option<Moment>,
     /// The show's cap when the hold was made, which lowering it later does not change.
     pub user_cap: i32,
     pub extended: bool,
     pub payment_pending: bool,
     pub box_office: bool,
+}
+
+/// What a plain booking does not have.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Extras {
+    /// The show's, when the hold was made.
+    pub charges: Vec<Charge>,
+    pub cancellation: Cancellation,
+    pub promo: Option<AppliedPromo>,
+    /// The seats, with their prices, that were cancelled while others stayed.
+    pub cancelled_items: Vec<(SeatNo, Money)>,
 }
 
 pub type Ruling = Result<Option<Event>, Refusal>;
@@ -52,6 +71,10 @@ pub fn fingerprint(show: &Id, seats: &[SeatNo], block: Option<&Id>) -> i64 {
     seats.iter().fold(request, |hash, &seat| (hash ^ i64::from(seat)).wrapping_mul(0x0100_0000_01b3))
 }
 
+fn seconds(seconds: u32) -> TimeDelta {
+    TimeDelta::seconds(seconds.into())
+}
+
 impl Booking {
     /// A hold at today's prices, which begins when Postgres says so.
     pub fn draft(
@@ -61,24 +84,49 @@ impl Booking {
         seats: Vec<SeatNo>,
         fingerprint: i64,
     ) -> Self {
-        let prices: Vec<_> = seats.iter().map(|&seat| house.price(seat)).collect();
-        Self {
+        let mut draft = Self {
             id,
             show_id: house.show.id.clone(),
             show_key: house.show.key,
             user_id,
             status: Status::PendingPayment,
+            prices: seats.iter().map(|&seat| house.price(seat)).collect(),
             seats,
-            amount: prices.iter().sum(),
-            prices,
+            extras: house.show.extras.clone(),
+            amount: 0,
             fingerprint,
             created_at: Moment::UNIX_EPOCH,
-            expires_at: Moment::UNIX_EPOCH + house.show.hold_time(),
+            expires_at: Moment::UNIX_EPOCH + seconds(house.show.terms.hold_seconds),
+            grace_until: None,
             user_cap: house.show.terms.max_seats_per_user as i32,
             extended: false,
             payment_pending: false,
             box_office: false,
-        }
+        };
+        draft.add_up();
+        draft
+    }
+
+    /// Every seat that the amount is for, with its price, in layout order.
+    pub(super) fn bought(&self) -> Vec<(SeatNo, Money)> {
+        let mut items: Vec<_> = self.seats.iter().copied().zip(self.prices.iter().copied()).collect();
+        items.extend(&self.extras.cancelled_items);
+        items.sort_unstable();
+        items
+    }
+
+    /// Whether the amount is just the sum of the prices.
+    pub fn has_plain_bill(&self) -> bool {
+        self.extras.charges.is_empty() && self.extras.promo.is_none()
+    }
+
+    pub fn bill(&self) -> Bill<'_> {
+        let prices: Vec<_> = self.bought().into_iter().map(|(_, price)| price).collect();
+        Bill::new(&prices, self.extras.promo.as_ref().map(|promo| promo.discount), &self.extras.charges)
+    }
+
+    fn add_up(&mut self) {
+        self.amount = if self.has_plain_bill() { self.prices.iter().sum() } else { self.bill().total() };
     }
 
     pub fn hold_time(&self) -> TimeDelta {
@@ -87,6 +135,11 @@ impl Booking {
 
     pub fn begin(&mut self, now: Moment) {
         (self.created_at, self.expires_at) = (now, now + self.hold_time());
+    }
+
+    /// Until when the fan may change the hold, or start to pay.
+    pub fn fans_deadline(&self) -> Moment {
+        self.grace_until.map_or(self.expires_at, |grace| grace.min(self.expires_at))
     }
 
     /// What the booking's seats must be.
@@ -106,17 +159,25 @@ impl Booking {
         })
     }
 
-    fn require_held(&self) -> Result<(), Refusal> {
+    /// For when no money is in flight: ends a hold that was only being kept in case some was.
+    pub fn stop_waiting_for_payment(&mut self, now: Moment) -> Option<Event> {
+        if self.status == Status::PendingPayment && self.fans_deadline() <= now {
+            self.expires_at = now;
+        }
+        self.expire(now)
+    }
+
+    pub fn require_held(&self, now: Moment) -> Result<(), Refusal> {
         match self.status {
-            Status::PendingPayment => Ok(()),
+            Status::PendingPayment if now < self.fans_deadline() => Ok(()),
             Status::Confirmed => Err(Refusal::AlreadyConfirmed),
-            Status::Expired | Status::Released | Status::Cancelled => Err(Refusal::HoldEnded),
+            _ => Err(Refusal::HoldEnded),
         }
     }
 
     /// Seats that stay keep their price; new ones cost what they do now.
     pub fn swap(&mut self, house: &House, seats: &[SeatNo], now: Moment) -> Ruling {
-        self.require_held()?;
+        self.require_held(now)?;
         if seats == self.seats {
             return Ok(None);
         }
@@ -129,25 +190,59 @@ impl Booking {
         }
         let price = |seat| kept(seat).map_or_else(|| house.price(*seat), |index| self.prices[index]);
         self.prices = seats.iter().map(price).collect();
-        self.amount = self.prices.iter().sum();
         let from = house.layout.ids(&std::mem::replace(&mut self.seats, seats.to_vec()));
+        self.add_up();
         Ok(Some(Event::SeatsSwapped { from, to: house.layout.ids(seats), amount: self.amount }))
     }
 
+    /// Puts a code on the hold, in place of any other, or takes it off.
+    pub fn set_promo(&mut self, promo: Option<AppliedPromo>, now: Moment) -> Ruling {
+        self.require_held(now)?;
+        let code = promo.as_ref().map(|promo| promo.code.clone());
+        if code.as_ref() == self.extras.promo.as_ref().map(|promo| &promo.code) {
+            return Ok(None);
+        }
+        if self.payment_pending {
+            return Err(Refusal::PaymentPending);
+        }
+        Arc::make_mut(&mut self.extras).promo = promo;
+        self.add_up();
+        Ok(Some(Event::PromoChanged { code, amount: self.amount }))
+    }
+
+    fn grant_grace(&mut self, show: &Show) {
+        if !std::mem::replace(&mut self.extended, true) {
+            self.expires_at += seconds(show.terms.payment_grace_seconds);
+        }
+    }
+
+    fn keep_to_ceiling(&mut self, show: &Show, now: Moment) {
+        self.expires_at = self.expires_at.max(now + seconds(show.terms.payment_ceiling_seconds));
+    }
+
     pub fn extend(&mut self, show: &Show, payment_pending: bool, now: Moment) -> Ruling {
-        self.require_held()?;
+        self.require_held(now)?;
         if self.payment_pending || (self.extended && !payment_pending) {
             return Ok(None);
         }
         if payment_pending {
-            let ceiling = now + TimeDelta::seconds(show.terms.payment_ceiling_seconds.into());
-            self.expires_at = self.expires_at.max(ceiling);
-            self.payment_pending = true;
+            self.keep_to_ceiling(show, now);
+            // No gateway can say when the caller's own payment is over.
+            (self.payment_pending, self.grace_until) = (true, None);
         } else {
-            self.expires_at += TimeDelta::seconds(show.terms.payment_grace_seconds.into());
-            self.extended = true;
+            self.grant_grace(show);
         }
         Ok(Some(Event::Extended { hold_expires_at: self.expires_at, payment_pending }))
+    }
+
+    /// The first payment gives the fan the grace, and keeps the seats to the ceiling.
+    pub fn start_payment(&mut self, show: &Show, payment: &Payment, now: Moment) -> Event {
+        if self.grace_until.is_none() && !self.payment_pending {
+            self.grant_grace(show);
+            self.grace_until = Some(self.expires_at);
+            self.keep_to_ceiling(show, now);
+        }
+        Event::PaymentStarted { payment_id: payment.id, gateway: payment.gateway, amount: payment.amount }
     }
 
     pub fn release(&mut self) -> Ruling {
@@ -161,33 +256,23 @@ impl Booking {
         }
     }
 
-    /// What a payment of `amount` buys, provided that the seats can be had.
-    pub fn judge(&self, amount: Money) -> Verdict {
+    /// What the payment buys, provided that the seats can be had.
+    pub fn judge(&self, show: &Show, payment: &Payment) -> Verdict {
+        let is_right = (payment.amount, payment.currency) == (self.amount, show.terms.currency);
         match self.status {
             Status::Confirmed => Verdict::AlreadyPaid,
             Status::Released | Status::Cancelled => Verdict::HoldLost,
-            Status::PendingPayment | Status::Expired if amount == self.amount => Verdict::Accepted,
+            Status::PendingPayment | Status::Expired if is_right => Verdict::Accepted,
             Status::PendingPayment | Status::Expired => Verdict::AmountMismatch,
         }
     }
 
-    pub fn settle(&mut self, payment_reference: Line, amount: Money, verdict: Verdict) -> Event {
+    pub fn settle(&mut self, payment: &Payment, verdict: Verdict) -> Event {
+        let (payment_id, payment_reference, amount) = (payment.id, payment.reference.clone(), payment.amount);
         if verdict != Verdict::Accepted {
-            return Event::PaymentRefused { payment_reference, amount, reason: verdict };
+            return Event::PaymentRefused { payment_id, payment_reference, amount, reason: verdict };
         }
         self.status = Status::Confirmed;
-        Event::Confirmed { payment_reference, amount }
-    }
-
-    pub fn cancel(&mut self, by: Role, reason: Option<Text>) -> Ruling {
-        match self.status {
-            Status::Confirmed if by == Role::Admin => {
-                self.status = Status::Cancelled;
-                Ok(Some(Event::Cancelled { reason }))
-            }
-            Status::Confirmed => Err(Refusal::CancellationNotAllowed),
-            Status::Cancelled => Ok(None),
-            Status::PendingPayment | Status::Expired | Status::Released => Err(Refusal::NotConfirmed),
-        }
+        Event::Confirmed { payment_id, payment_reference, amount }
     }
 }

@@ -4,9 +4,13 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Line, Moment, Money, Role, Text, Verdict};
+use uuid::Uuid;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
+use super::{Id, Line, Moment, Money, Provider, Role, Text, Verdict};
+
+#[derive(
+    Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr, strum::VariantNames,
+)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
@@ -25,20 +29,41 @@ pub enum Event {
     },
     Released,
     Expired,
-    Confirmed {
-        payment_reference: Line,
-        #[schema(value_type = i64)]
-        amount: Money,
+    PromoChanged {
+        code: Option<Id>,
+        amount: i64,
     },
-    /// A payment arrived that bought nothing, and must be refunded.
+    PaymentStarted {
+        payment_id: Uuid,
+        gateway: Provider,
+        amount: i64,
+    },
+    Confirmed {
+        payment_id: Uuid,
+        payment_reference: Option<Line>,
+        amount: i64,
+    },
+    /// A payment arrived that bought nothing, and is to be refunded.
     PaymentRefused {
-        payment_reference: Line,
-        #[schema(value_type = i64)]
-        amount: Money,
+        payment_id: Uuid,
+        payment_reference: Option<Line>,
+        amount: i64,
         reason: Verdict,
     },
+    /// Of some seats, or of all that were left.
     Cancelled {
+        #[schema(value_type = Vec<String>)]
+        seats: Vec<CompactString>,
+        refund_amount: i64,
         reason: Option<Text>,
+    },
+    Refunded {
+        refund_id: Uuid,
+        amount: i64,
+    },
+    RefundFailed {
+        refund_id: Uuid,
+        amount: i64,
     },
 }
 

@@ -1,14 +1,20 @@
 //! The rules of selling seats. Pure: no I/O, and no clock but the one passed in.
 
+mod bill;
 mod booking;
 mod booking_id;
 mod caller;
+mod cancellation;
 mod event;
 mod layout;
 mod money;
 mod name;
 mod payment;
 mod plan;
+mod preset;
+mod pricing;
+mod promo;
+mod refund;
 mod refusal;
 mod seat;
 mod seatmap;
@@ -17,15 +23,21 @@ mod time;
 mod token;
 mod venue;
 
+pub use bill::*;
 pub use booking::*;
 pub use booking_id::*;
 pub use caller::*;
+pub use cancellation::*;
 pub use event::*;
 pub use layout::*;
 pub use money::*;
 pub use name::*;
 pub use payment::*;
 pub use plan::*;
+pub use preset::*;
+pub use pricing::*;
+pub use promo::*;
+pub use refund::*;
 pub use refusal::*;
 pub use seat::*;
 pub use seatmap::*;

@@ -42,8 +42,26 @@ pub enum Refusal {
     NotConfirmed,
     #[error("a payment is under way for these seats, so they cannot be changed")]
     PaymentPending,
-    #[error("the show's policy does not let this caller cancel the booking")]
-    CancellationNotAllowed,
+    #[error("only an admin can cancel this booking: {0}")]
+    CancellationNotAllowed(&'static str),
+    #[error("the seats now cost {amount}, which is more than max_amount")]
+    PriceChanged { amount: Money },
+    #[error("there is no such promo code")]
+    UnknownPromoCode,
+    #[error("the promo code cannot be used: {0}")]
+    PromoNotUsable(&'static str),
+    #[error("{0}")]
+    NoGateway(&'static str),
+    #[error("the booking's amount cannot be paid: {0}")]
+    AmountNotPayable(String),
+    #[error("the gateway refused: {0}")]
+    GatewayRefused(String),
+    #[error("the booking has had all the payments that it may; use one of them")]
+    TooManyPayments,
+    #[error("the signature is wrong or too old; check the gateway's webhook secret")]
+    BadSignature,
+    #[error("only a failed refund can be retried, and only an owed or failed one marked as paid")]
+    WrongRefundStatus,
     #[error("the hold has ended and its seats cannot be had; refund the payment")]
     HoldLost,
     #[error("the booking's amount is {amount}; refund the payment")]

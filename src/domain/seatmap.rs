@@ -33,6 +33,12 @@ impl Bitmaps {
         }
     }
 
+    pub fn count(&self, seats: Range<SeatNo>) -> Counts {
+        let mut counts = Counts::default();
+        seats.for_each(|seat| counts.add(self.mark(seat)));
+        counts
+    }
+
     /// A bitmap that starts at the first of `seats`, with a bit for each whose mark is wanted.
     pub fn select(&self, seats: Range<SeatNo>, wanted: impl Fn(Mark) -> bool) -> Vec<u8> {
         let mut bits = vec![0; seats.len().div_ceil(8)];

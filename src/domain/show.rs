@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use chrono::TimeDelta;
 use chrono_tz::Tz;
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    BookingId, Currency, Id, Layout, Line, MAX_PRICE, Moment, Money, Refusal, SeatNo, SeatRow, ShowTime,
+    BookingId, Cancellation, Charge, Currency, Extras, Id, Layout, Line, MAX_PRICE, Moment, Money, PriceList,
+    Pricing, Refusal, SeatNo, SeatRow, ShowTime, check_charges,
 };
 
 /// The most seats in any booking, the box office's included, and the highest cap for a user.
@@ -35,6 +35,8 @@ pub enum ShowStatus {
     Open,
     /// No new holds; holders may finish.
     Closed,
+    /// For good, and only by cancelling the show.
+    Cancelled,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -70,6 +72,13 @@ pub struct ShowTerms {
     #[serde(default = "number::<10>")]
     #[schema(default = 10, minimum = 1, maximum = 1000)]
     pub max_seats_per_user: u32,
+    #[serde(default)]
+    pub pricing: Pricing,
+    /// Fees and taxes, in the order in which they are worked out.
+    #[serde(default)]
+    pub charges: Vec<Charge>,
+    #[serde(default)]
+    pub cancellation: Cancellation,
     pub format: Option<Line>,
     pub language: Option<Line>,
     /// Never listed in public, and can be deleted with its bookings.
@@ -108,6 +117,9 @@ pub struct Show {
     pub venue: Venue,
     pub terms: ShowTerms,
     pub starts_at: Moment,
+    pub price_list: PriceList,
+    /// What a hold freezes besides its prices.
+    pub extras: Arc<Extras>,
     sale: Range<Moment>,
 }
 
@@ -132,17 +144,36 @@ impl Show {
                 "sales_open_at: must be before sales_close_at, by default the start",
             ));
         }
-        Ok(Self { id, key, venue, terms, starts_at, sale })
+        check_charges(&terms.charges)?;
+        terms.cancellation.check()?;
+        let local_start = starts_at.with_timezone(&venue.zone).naive_local();
+        let price_list = PriceList::new(&terms.pricing, &terms.prices, terms.format.as_ref(), local_start)?;
+        let extras = Extras {
+            charges: terms.charges.clone(),
+            cancellation: terms.cancellation.clone(),
+            ..Extras::default()
+        };
+        Ok(Self { id, key, venue, terms, starts_at, price_list, extras: Arc::new(extras), sale })
     }
 
     pub fn check_on_sale(&self, now: Moment) -> Result<(), Refusal> {
         let reason = match self.terms.status {
+            ShowStatus::Cancelled => "it is cancelled",
             ShowStatus::Closed => "its sale is closed",
             _ if now >= self.sale.end => "its sale has ended",
             ShowStatus::Open if now >= self.sale.start => return Ok(()),
             ShowStatus::Open | ShowStatus::Scheduled => "its sale has not opened",
         };
         Err(Refusal::NotOnSale(reason))
+    }
+
+    /// The box office has no sale window, and no limit of its own.
+    pub fn check_hold(&self, seats: usize, box_office: bool, now: Moment) -> Result<(), Refusal> {
+        match (box_office, self.terms.status) {
+            (true, ShowStatus::Cancelled) => self.check_on_sale(now),
+            (true, _) => Ok(()),
+            (false, _) => self.check_party(seats).and(self.check_on_sale(now)),
+        }
     }
 
     pub fn check_party(&self, seats: usize) -> Result<(), Refusal> {
@@ -153,10 +184,6 @@ impl Show {
             ))),
         }
     }
-
-    pub fn hold_time(&self) -> TimeDelta {
-        TimeDelta::seconds(self.terms.hold_seconds.into())
-    }
 }
 
 /// A show with its seats.
@@ -164,9 +191,15 @@ impl Show {
 pub struct House {
     pub show: Arc<Show>,
     pub layout: Arc<Layout>,
+    /// Which of the price list's levels is in force. Only the seat map knows, so it starts at the lowest.
+    pub demand_level: usize,
 }
 
 impl House {
+    pub fn new(show: Arc<Show>, layout: Arc<Layout>) -> Self {
+        Self { show, layout, demand_level: 0 }
+    }
+
     pub fn check_prices(&self) -> Result<(), Refusal> {
         match self.layout.categories.iter().find(|&name| !self.show.terms.prices.contains_key(name)) {
             Some(name) => Err(Refusal::invalid(format!("prices: the layout's category {name} has no price"))),
@@ -175,7 +208,7 @@ impl House {
     }
 
     pub fn price_of_category(&self, category: &Line) -> Money {
-        self.show.terms.prices[category]
+        self.show.price_list.price(category, self.demand_level)
     }
 
     pub fn price(&self, seat: SeatNo) -> Money {

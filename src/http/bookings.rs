@@ -11,7 +11,8 @@ use super::blocks::SeatList;
 use super::extract::{Json, NoFields, Path, Query};
 use super::{AppState, Routes};
 use crate::domain::{
-    BookingId, Caller, Currency, HistoryEntry, Id, Line, Payment, Reference, Status, Text, UserId,
+    BookingId, Caller, CancelOrder, Currency, Decimal, HistoryEntry, Id, Line, Payment, Reference, Refund,
+    Status, Text, UserId,
 };
 use crate::service::booking::{Filter, Record, Seated};
 use crate::service::{Page, Paging, Result};
@@ -39,10 +40,40 @@ pub struct BookingView<'a> {
     /// In layout order.
     seats: Vec<&'a str>,
     items: Vec<Item<'a>>,
+    /// Cancelled while the rest stayed. `amount` still counts them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    cancelled_items: Vec<Item<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    promo: Option<Promo<'a>>,
+    charges: Vec<Charge<'a>>,
+    /// The prices, less the discount, plus the charges.
     amount: i64,
     currency: Currency,
     created_at: DateTime<Utc>,
+    /// The fan's deadline.
     hold_expires_at: DateTime<Utc>,
+    /// Once a payment has started: until when the seats are kept if its outcome stays unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seats_kept_until: Option<DateTime<Utc>>,
+    /// What the fan would get back for cancelling now. Absent if the policy does not let them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refund_if_cancelled: Option<i64>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = BookingPromo)]
+struct Promo<'a> {
+    code: &'a Id,
+    discount: i64,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = BookingCharge)]
+struct Charge<'a> {
+    name: &'a str,
+    amount: i64,
+    refundable: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -54,12 +85,16 @@ struct Item<'a> {
 
 impl<'a> From<&'a Seated> for BookingView<'a> {
     fn from(Seated { booking, house }: &'a Seated) -> Self {
-        let item = |(&seat, &price)| Item {
+        let item = |(seat, price)| Item {
             seat: &house.layout.seat(seat).id,
             category: house.layout.category_of(seat),
             price,
         };
-        let items: Vec<_> = booking.seats.iter().zip(&booking.prices).map(item).collect();
+        let items: Vec<_> =
+            booking.seats.iter().copied().zip(booking.prices.iter().copied()).map(item).collect();
+        let bill = (!booking.has_plain_bill()).then(|| booking.bill());
+        let charges = bill.iter().flat_map(|bill| &bill.charges);
+        let is_sale = booking.status == Status::Confirmed;
         Self {
             booking_id: booking.id,
             reference: booking.id.reference(),
@@ -71,7 +106,26 @@ impl<'a> From<&'a Seated> for BookingView<'a> {
             amount: booking.amount,
             currency: house.show.terms.currency,
             created_at: booking.created_at,
-            hold_expires_at: booking.expires_at,
+            hold_expires_at: booking.fans_deadline(),
+            seats_kept_until: booking
+                .grace_until
+                .filter(|_| booking.status == Status::PendingPayment)
+                .map(|_| booking.expires_at),
+            refund_if_cancelled: is_sale.then(|| booking.refund_if_cancelled(house, Utc::now())).flatten(),
+            cancelled_items: booking.extras.cancelled_items.iter().copied().map(item).collect(),
+            promo: booking
+                .extras
+                .promo
+                .as_ref()
+                .zip(bill.as_ref())
+                .map(|(promo, bill)| Promo { code: &promo.code, discount: bill.discount }),
+            charges: charges
+                .map(|charge| Charge {
+                    name: charge.name,
+                    amount: charge.total(),
+                    refundable: charge.refundable,
+                })
+                .collect(),
         }
     }
 }
@@ -87,16 +141,17 @@ struct BookingRecord<'a> {
     #[serde(flatten)]
     booking: BookingView<'a>,
     payments: Vec<Payment>,
+    refunds: Vec<Refund>,
     /// The last 200 events, oldest first. Making the hold is not one.
     history: Vec<HistoryEntry>,
 }
 
-/// Read a booking, with its payments and history
+/// Read a booking, with its payments, refunds and history
 #[utoipa::path(get, path = "/v1/bookings/{id}", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
     responses((status = OK, body = BookingRecord)))]
 async fn get_booking(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Response> {
-    let Record { seated, payments, history } = app.engine.bookings.record(&caller, id).await?;
-    Ok(Json(BookingRecord { booking: (&seated).into(), payments, history }).into_response())
+    let Record { seated, payments, refunds, history } = app.engine.bookings.record(&caller, id).await?;
+    Ok(Json(BookingRecord { booking: (&seated).into(), payments, refunds, history }).into_response())
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -207,19 +262,31 @@ async fn confirm_booking(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Cancellation {
+struct CancelRequest {
+    /// By default all.
+    #[schema(value_type = Option<Vec<String>>)]
+    seats: Option<Vec<CompactString>>,
     /// Kept in the booking's history.
     reason: Option<Text>,
+    /// For an admin: in place of the policy's tiers.
+    refund_percent: Option<Decimal>,
+    /// For an admin: also give back the charges that are not refundable.
+    #[serde(default)]
+    refund_all_charges: bool,
 }
 
-/// Cancel a sale
-#[utoipa::path(post, path = "/v1/bookings/{id}/cancel", tag = "booking", security(("admin" = [])),
-    request_body = Option<Cancellation>, responses((status = OK, body = BookingView)))]
+/// Cancel a sale, or some of its seats
+///
+/// As far as the policy that it was sold under lets this caller. An admin always may.
+#[utoipa::path(post, path = "/v1/bookings/{id}/cancel", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
+    request_body = Option<CancelRequest>, responses((status = OK, body = BookingView)))]
 async fn cancel_booking(
     app: AppState,
     caller: Caller,
     Path(id): Path<BookingId>,
-    body: Json<Cancellation>,
+    body: Json<CancelRequest>,
 ) -> Result<Seated> {
-    app.engine.bookings.cancel(&caller, id, body.0.reason).await
+    let CancelRequest { seats, reason, refund_percent, refund_all_charges: all_charges } = body.0;
+    let order = CancelOrder { seats: None, reason, refund_percent, all_charges };
+    app.engine.bookings.cancel(&caller, id, seats.as_deref(), &order).await
 }

@@ -33,6 +33,7 @@ pub struct ErrorBody {
 
 fn status_and_code(refusal: &Refusal) -> (u16, &'static str) {
     match refusal {
+        Refusal::BadSignature => (400, "BAD_SIGNATURE"),
         Refusal::Unauthenticated => (401, "UNAUTHENTICATED"),
         Refusal::TokenExpired => (401, "TOKEN_EXPIRED"),
         Refusal::Forbidden(_) => (403, "FORBIDDEN"),
@@ -47,13 +48,21 @@ fn status_and_code(refusal: &Refusal) -> (u16, &'static str) {
         Refusal::AlreadyConfirmed => (409, "ALREADY_CONFIRMED"),
         Refusal::NotConfirmed => (409, "NOT_CONFIRMED"),
         Refusal::PaymentPending => (409, "PAYMENT_PENDING"),
-        Refusal::CancellationNotAllowed => (409, "CANCELLATION_NOT_ALLOWED"),
+        Refusal::CancellationNotAllowed(_) => (409, "CANCELLATION_NOT_ALLOWED"),
+        Refusal::PriceChanged { .. } => (409, "PRICE_CHANGED"),
+        Refusal::PromoNotUsable(_) => (409, "PROMO_NOT_USABLE"),
+        Refusal::NoGateway(_) => (409, "NO_GATEWAY"),
+        Refusal::AmountNotPayable(_) => (409, "AMOUNT_NOT_PAYABLE"),
+        Refusal::GatewayRefused(_) => (409, "GATEWAY_REFUSED"),
+        Refusal::TooManyPayments => (409, "TOO_MANY_PAYMENTS"),
+        Refusal::WrongRefundStatus => (409, "WRONG_REFUND_STATUS"),
         Refusal::HoldLost => (409, "HOLD_LOST"),
         Refusal::AmountMismatch { .. } => (409, "AMOUNT_MISMATCH"),
         Refusal::AlreadyPaid => (409, "ALREADY_PAID"),
         Refusal::BodyTooLarge { .. } => (413, "BODY_TOO_LARGE"),
         Refusal::Invalid(_) => (422, "INVALID_REQUEST"),
         Refusal::UnknownSeats { .. } => (422, "UNKNOWN_SEATS"),
+        Refusal::UnknownPromoCode => (422, "UNKNOWN_PROMO_CODE"),
         Refusal::IdempotencyKeyReused => (422, "IDEMPOTENCY_KEY_REUSED"),
         Refusal::PaymentReferenceReused => (422, "PAYMENT_REFERENCE_REUSED"),
     }
@@ -81,7 +90,9 @@ impl IntoResponse for Error {
             Self::Refused(Refusal::SeatLimitReached { max_seats_per_user }) => {
                 body.max_seats_per_user = Some(max_seats_per_user);
             }
-            Self::Refused(Refusal::AmountMismatch { amount }) => body.amount = Some(amount),
+            Self::Refused(Refusal::AmountMismatch { amount } | Refusal::PriceChanged { amount }) => {
+                body.amount = Some(amount)
+            }
             Self::Internal(error) => {
                 tracing::error!(%error, "a request failed");
                 metrics::counter!("hotseat_internal_errors_total").increment(1);

@@ -15,7 +15,7 @@ use hyper::body::Body as _;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::domain::Refusal;
+use crate::domain::{Line, Refusal};
 use crate::service::Error;
 use crate::service::catalog::Saved;
 
@@ -62,7 +62,7 @@ pub async fn read_body(body: Body, limit_bytes: usize) -> Result<Bytes, Refusal>
     if body.size_hint().lower() > HUGE as u64 {
         return Err(too_large);
     }
-    let patience = Duration::from_secs(if limit_bytes > ORDINARY { 120 } else { 10 });
+    let patience = Duration::from_secs(if limit_bytes == HUGE { 120 } else { 10 });
     match tokio::time::timeout(patience, Limited::new(body, limit_bytes).collect()).await {
         Ok(Ok(body)) => Ok(body.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large),
@@ -153,4 +153,10 @@ pub fn header_text<T: FromStr<Err: Display>>(
         text.parse().map_err(|problem| invalid(format_args!("{label}: {problem}")))
     };
     headers.get(name).map(parse).transpose()
+}
+
+pub fn idempotency_key(headers: &HeaderMap) -> Result<Line, Refusal> {
+    static NAME: HeaderName = HeaderName::from_static("idempotency-key");
+    header_text(headers, &NAME, "Idempotency-Key")?
+        .ok_or_else(|| Refusal::invalid("send an Idempotency-Key header, such as a new UUID"))
 }

@@ -4,21 +4,18 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use axum::extract::{FromRequestParts, Request};
-use axum::http::HeaderName;
 use axum::response::{IntoResponse, Response};
 use metrics::{Counter, Histogram};
 use utoipa_axum::routes;
 
 use super::auth::Keys;
 use super::bookings::BookingView;
-use super::extract::{ORDINARY, Path, header_text, read_json};
+use super::extract::{ORDINARY, Path, idempotency_key, read_json};
 use super::{AppState, Routes};
 use crate::domain::{Caller, Id, Line, Refusal};
 use crate::service::booking::{HoldRequest, Seated};
 use crate::service::catalog::Saved;
 use crate::service::{Error, Result};
-
-static IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(hold_seats))
@@ -72,8 +69,7 @@ async fn read(keys: &Keys, request: Request) -> Result<HoldCall> {
     let (mut parts, body) = request.into_parts();
     let caller = keys.identify(&parts.headers)?;
     let Path(show) = Path::from_request_parts(&mut parts, &()).await?;
-    let key = header_text(&parts.headers, &IDEMPOTENCY_KEY, "Idempotency-Key")?;
-    let key = key.ok_or_else(|| Refusal::invalid("send an Idempotency-Key header, such as a new UUID"))?;
+    let key = idempotency_key(&parts.headers)?;
     drop(parts);
     Ok(HoldCall { caller, show, key, request: read_json(body, ORDINARY).await? })
 }

@@ -77,7 +77,7 @@ struct LayoutSeat<'a> {
     y: Option<f32>,
 }
 
-fn render(House { show, layout }: &House) -> Rendered {
+fn render(House { show, layout, .. }: &House) -> Rendered {
     let sections = layout.sections.iter().map(|section| LayoutSection {
         name: &section.name,
         first_seat: section.seats.start,

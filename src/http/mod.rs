@@ -11,6 +11,9 @@ mod health;
 pub mod holds;
 mod layouts;
 mod on_call;
+mod payments;
+mod promos;
+mod refunds;
 mod seatmaps;
 pub mod server;
 mod shows;
@@ -57,6 +60,9 @@ fn routes() -> Routes {
         seatmaps::routes(),
         holds::routes(),
         bookings::routes(),
+        promos::routes(),
+        payments::routes(),
+        refunds::routes(),
         tokens::routes(),
         on_call::routes(),
         health::routes(),

@@ -7,14 +7,17 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::auth::Admin;
-use super::extract::{Json, Path, Query, locate};
+use super::extract::{Json, NoFields, Path, Query, locate};
 use super::{AppState, Routes};
 use crate::domain::{Id, Refusal, Show, ShowTerms};
 use crate::service::catalog::Saved;
 use crate::service::{Page, Paging, Result};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(put_show, patch_show, get_show, delete_show)).routes(routes!(list_shows))
+    Routes::new()
+        .routes(routes!(put_show, patch_show, get_show, delete_show))
+        .routes(routes!(list_shows))
+        .routes(routes!(cancel_show))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -100,4 +103,18 @@ async fn delete_show(app: AppState, _: Admin, Path(id): Path<Id>) -> Result<Stat
         app.engine.inventory.forget(&show).await;
     }
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Cancel a show, and refund everyone in full
+///
+/// Nothing is held or sold once this has answered. Its bookings are cancelled in the background.
+#[utoipa::path(post, path = "/v1/shows/{id}/cancel", tag = "publishing", security(("admin" = [])),
+    responses((status = OK, body = PublishedShow)))]
+async fn cancel_show(
+    app: AppState,
+    _: Admin,
+    Path(id): Path<Id>,
+    _: Json<NoFields>,
+) -> Result<Json<PublishedShow>> {
+    Ok(Json((&app.engine.catalog.cancel_show(&id).await?).into()))
 }

@@ -68,7 +68,7 @@ async fn put_movie(
     Path(id): Path<Id>,
     body: Json<Movie>,
 ) -> Result<Saved<Published<Movie>>> {
-    app.engine.catalog.put_movie(id, body.0).await
+    app.engine.catalog.put(id, body.0).await
 }
 
 /// Read a movie

@@ -32,4 +32,14 @@ SELECT CASE WHEN paid.count = 0 THEN 'UNPAID_SALE' ELSE 'UNMATCHED_PAYMENT' END,
 FROM own, LATERAL (SELECT count(*), sum(amount) FROM payment WHERE booking_id = own.id AND outcome = 'ACCEPTED') paid
 WHERE CASE WHEN status IN ('CONFIRMED', 'CANCELLED') THEN paid.count <> 1 OR paid.sum <> own.amount
            ELSE paid.count > 0 END
+UNION ALL
+SELECT CASE WHEN refunded > p.amount THEN 'OVER_REFUND' WHEN failed THEN 'FAILED_REFUND'
+            WHEN forgotten THEN 'FORGOTTEN_REFUND' ELSE 'MISSING_REFUND' END, NULL, ARRAY[booking_id]
+FROM own JOIN payment p ON p.booking_id = own.id, LATERAL (
+    SELECT coalesce(sum(amount), 0) AS refunded, bool_or(status = 'FAILED') AS failed,
+           bool_or(status = 'PENDING' AND id::text NOT IN (SELECT subject FROM outbox)) AS forgotten
+    FROM refund WHERE payment_id = p.id AND status <> 'VOID'
+) r
+WHERE refunded > p.amount OR failed OR forgotten
+   OR refunded < CASE WHEN outcome <> 'ACCEPTED' AND gateway <> 'external' THEN p.amount ELSE owed END
 ORDER BY 1, 2

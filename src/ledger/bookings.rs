@@ -1,10 +1,13 @@
 //! Reading, locking and updating bookings.
 
+use std::sync::Arc;
+
 use sqlx::postgres::PgRow;
+use sqlx::types::Json;
 use sqlx::{FromRow, QueryBuilder, Row};
 
 use super::{Db, Result};
-use crate::domain::{Booking, BookingId, Line, Moment, Reference, SeatNo, ShowKey, Status, UserId};
+use crate::domain::{Booking, BookingId, Extras, Line, Moment, Reference, SeatNo, ShowKey, Status, UserId};
 
 macro_rules! select_bookings {
     ($rest:literal) => {
@@ -12,6 +15,7 @@ macro_rules! select_bookings {
             "SELECT id, show_key, (SELECT id FROM show WHERE key = show_key) AS show_id,
                     (SELECT test FROM show WHERE key = show_key), user_id, status::text, seats, prices, amount,
                     fingerprint, created_at, expires_at, extended, payment_pending, box_office, user_cap,
+                    grace_until, extras,
                     date_trunc('milliseconds', clock_timestamp()) AS now
              FROM ",
             $rest
@@ -48,6 +52,8 @@ impl FromRow<'_, PgRow> for Stored {
             fingerprint: row.try_get("fingerprint")?,
             created_at: row.try_get("created_at")?,
             expires_at: row.try_get("expires_at")?,
+            grace_until: row.try_get("grace_until")?,
+            extras: Arc::new(row.try_get::<Option<Json<_>>, _>("extras")?.unwrap_or_default().0),
             user_cap: row.try_get("user_cap")?,
             extended: row.try_get("extended")?,
             payment_pending: row.try_get("payment_pending")?,
@@ -82,10 +88,15 @@ pub async fn lock_due(db: &mut Db, limit: i64) -> Result<Vec<Stored>> {
     Ok(sqlx::query_as(sql).bind(limit).fetch_all(db).await?)
 }
 
+/// A plain booking stores none.
+pub(super) fn stored_extras(booking: &Booking) -> Option<Json<&Extras>> {
+    (*booking.extras != Extras::default()).then_some(Json(&booking.extras))
+}
+
 pub async fn save(db: &mut Db, booking: &Booking) -> Result<()> {
     sqlx::query(
         "UPDATE booking SET status = $2::booking_status, seats = $3, prices = $4, amount = $5, expires_at = $6,
-                            extended = $7, payment_pending = $8
+                            extended = $7, payment_pending = $8, grace_until = $9, extras = $10
          WHERE id = $1",
     )
     .bind(booking.id)
@@ -96,6 +107,8 @@ pub async fn save(db: &mut Db, booking: &Booking) -> Result<()> {
     .bind(booking.expires_at)
     .bind(booking.extended)
     .bind(booking.payment_pending)
+    .bind(booking.grace_until)
+    .bind(stored_extras(booking))
     .execute(db)
     .await?;
     Ok(())
@@ -106,17 +119,25 @@ pub async fn mark_expired(db: &mut Db, ids: &[BookingId]) -> Result<()> {
     Ok(())
 }
 
-/// Makes the user's confirms take turns, and returns the seats held and the seats sold under their
-/// other bookings of this show.
-pub async fn lock_user_seats(db: &mut Db, booking: &Booking) -> Result<(i64, i64)> {
+#[derive(FromRow)]
+pub struct Standing {
+    /// Seats, under the user's other bookings of the show.
+    pub held: i64,
+    pub sold: i64,
+    pub show_is_cancelled: bool,
+}
+
+/// Makes the user's confirms take turns. Needs [`lock`], which keeps the show from being cancelled meanwhile.
+pub async fn lock_standing(db: &mut Db, booking: &Booking) -> Result<Standing> {
     let lock = i64::from_be_bytes(booking.id.user_tag()) ^ booking.show_key.0;
     sqlx::query("SELECT pg_advisory_xact_lock($1)").bind(lock).execute(&mut *db).await?;
     let ids = BookingId::all_of(&booking.user_id);
     // OFFSET 0 keeps the planner to the user's few rows, and off the show's many.
     Ok(sqlx::query_as(
         "SELECT coalesce(sum(cardinality(seats))
-                    FILTER (WHERE status = 'PENDING_PAYMENT' AND expires_at > statement_timestamp()), 0),
-                coalesce(sum(cardinality(seats)) FILTER (WHERE status = 'CONFIRMED'), 0)
+                    FILTER (WHERE status = 'PENDING_PAYMENT' AND expires_at > statement_timestamp()), 0) AS held,
+                coalesce(sum(cardinality(seats)) FILTER (WHERE status = 'CONFIRMED'), 0) AS sold,
+                (SELECT cancelled FROM show WHERE key = $3) AS show_is_cancelled
          FROM (SELECT * FROM booking WHERE id BETWEEN $1 AND $2 OFFSET 0) own WHERE show_key = $3 AND id <> $4",
     )
     .bind(ids.start())
@@ -125,6 +146,22 @@ pub async fn lock_user_seats(db: &mut Db, booking: &Booking) -> Result<(i64, i64
     .bind(booking.id)
     .fetch_one(db)
     .await?)
+}
+
+pub async fn show_is_cancelled(db: &mut Db, booking: &Booking) -> Result<bool> {
+    Ok(sqlx::query_scalar("SELECT cancelled FROM show WHERE key = $1")
+        .bind(booking.show_key)
+        .fetch_one(db)
+        .await?)
+}
+
+/// Some of the sales and live holds of a show that is cancelled.
+pub async fn live_of_show(db: &mut Db, show: &str, limit: i64) -> Result<Vec<BookingId>> {
+    let query = sqlx::query_scalar(
+        "SELECT id FROM booking WHERE show_key = (SELECT key FROM show WHERE id = $1 AND cancelled)
+           AND (status = 'CONFIRMED' OR (status = 'PENDING_PAYMENT' AND expires_at > now())) LIMIT $2",
+    );
+    Ok(query.bind(show).bind(limit).fetch_all(db).await?)
 }
 
 /// The user's live holds that have any of this booking's seats.
@@ -164,7 +201,9 @@ pub async fn search(db: &mut Db, search: &Search) -> Result<Vec<Booking>> {
         sql.push(" AND id BETWEEN ").push_bind(ids.start()).push(" AND ").push_bind(ids.end());
     }
     if let Some(payment) = &search.payment_reference {
-        sql.push(" AND id = (SELECT booking_id FROM payment WHERE reference = ").push_bind(payment).push(")");
+        sql.push(" AND id = ANY (ARRAY(SELECT booking_id FROM payment WHERE reference = ")
+            .push_bind(payment)
+            .push("))");
     }
     // A range of ids is small, and the planner cannot know: it would walk the whole table by age.
     sql.push(if ranges.iter().any(Option::is_some) { " OFFSET 0" } else { "" }).push(") found WHERE true");

@@ -11,7 +11,7 @@ pub async fn movies_in(db: &mut Db, city: &Line, after: &str, limit: i64) -> Res
     let rows: Vec<(Id, Json<Movie>)> = sqlx::query_as(
         "SELECT id, doc FROM movie WHERE id > $2 AND id IN (
              SELECT movie_id FROM show s JOIN theatre t ON t.id = theatre_id
-             WHERE lower(t.doc ->> 'city') = lower($1) AND starts_at > now() AND NOT test
+             WHERE lower(t.doc ->> 'city') = lower($1) AND starts_at > now() AND NOT test AND NOT cancelled
          ) ORDER BY id LIMIT $3",
     )
     .bind(city)
@@ -49,7 +49,7 @@ pub async fn shows_of(db: &mut Db, search: &ShowSearch) -> Result<Vec<Listing>> 
     Ok(sqlx::query_as(
         "SELECT s.id, starts_at, s.doc AS terms, s.theatre_id, t.doc AS theatre, screen.name AS screen_name
          FROM show s JOIN theatre t ON t.id = s.theatre_id JOIN screen ON screen.id = s.doc ->> 'screen_id'
-         WHERE movie_id = $1 AND NOT test
+         WHERE movie_id = $1 AND NOT test AND NOT cancelled
            AND ($2::text IS NULL OR lower(t.doc ->> 'city') = lower($2))
            AND starts_at > coalesce($3::date - 2, now()) AND starts_at < coalesce($3 + 3, 'infinity')
            AND ($3 IS NULL OR left(s.doc ->> 'starts_at', 10)::date = $3)

@@ -39,7 +39,7 @@ pub async fn commit(db: &mut Db, drafts: &[&Booking]) -> Result<Committed> {
         .unzip();
     let (began_at, owners, seats, versions): (Moment, Vec<BookingId>, Vec<SeatNo>, Vec<i32>) = sqlx::query_as(
         "SELECT began_at, coalesce(claim_owners, '{}'), coalesce(claim_seats, '{}'), coalesce(claim_versions, '{}')
-         FROM commit_holds($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+         FROM commit_holds($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
     )
     .bind(column(drafts, |draft| draft.id))
     .bind(column(drafts, |draft| draft.show_key))
@@ -48,6 +48,7 @@ pub async fn commit(db: &mut Db, drafts: &[&Booking]) -> Result<Committed> {
     .bind(column(drafts, |draft| draft.fingerprint))
     .bind(column(drafts, |draft| draft.hold_time().num_milliseconds() as i32))
     .bind(column(drafts, |draft| draft.user_cap))
+    .bind(column(drafts, super::bookings::stored_extras))
     .bind(firsts)
     .bind(lasts)
     .bind(seats)

@@ -140,6 +140,7 @@ pub async fn purge(db: &mut Db, key: ShowKey) -> Result<()> {
     sqlx::query(
         "WITH gone AS (DELETE FROM booking WHERE show_key = $1 RETURNING id),
               payments AS (DELETE FROM payment WHERE booking_id IN (TABLE gone)),
+              promos AS (DELETE FROM promo_use WHERE booking_id IN (TABLE gone)),
               events AS (DELETE FROM event WHERE booking_id IN (TABLE gone)),
               tickets AS (DELETE FROM ticket_seat WHERE show_key = $1)
          DELETE FROM show_seat WHERE show_key = $1",

@@ -10,6 +10,7 @@ use tokio::time::sleep;
 use super::booking::Bookings;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
+use super::payments::{PaymentSetup, Payments};
 use crate::ledger::{self, Ledger};
 use crate::live::Live;
 
@@ -26,21 +27,25 @@ pub struct Engine {
     pub catalog: Arc<Catalog>,
     pub inventory: Arc<Inventory>,
     pub bookings: Arc<Bookings>,
+    pub payments: Arc<Payments>,
 }
 
 impl Engine {
-    pub fn new(stores: Stores) -> Self {
+    pub fn new(stores: Stores, payment_setup: PaymentSetup) -> Self {
         let catalog = Arc::new(Catalog::new(&stores.ledger));
         let inventory = Arc::new(Inventory::new(&stores));
         let bookings = Arc::new(Bookings::new(&stores.ledger, catalog.clone(), inventory.clone()));
-        Self { stores, catalog, inventory, bookings }
+        let payments = Arc::new(Payments::new(&stores.ledger, bookings.clone(), payment_setup));
+        Self { stores, catalog, inventory, bookings, payments }
     }
 
     /// What a serving instance must keep running. None of them returns.
     pub fn loops(&self) -> Vec<BoxFuture<'static, ()>> {
         let mut loops =
             vec![self.catalog.clone().follow_changes().boxed(), self.bookings.clone().sweep().boxed()];
+        loops.push(self.bookings.clone().wind_up_cancelled_shows().boxed());
         loops.extend(self.inventory.loops());
+        loops.extend(self.payments.loops());
         loops
     }
 }

@@ -1,5 +1,5 @@
 //! The use cases: the only place where Redis and Postgres meet.
-//! Each subject owns its caches, transactions and background loops: catalog <- inventory <- booking.
+//! Each subject owns its caches, transactions and background loops: catalog <- inventory <- booking <- payments.
 
 pub mod audit;
 pub mod booking;
@@ -9,6 +9,8 @@ mod engine;
 mod error;
 pub mod inventory;
 mod page;
+pub mod payments;
+mod relay;
 pub mod telemetry;
 
 pub use engine::{Engine, Stores};

@@ -45,6 +45,17 @@ fn describe() {
         "Calls to a store that failed or were refused as it was down."
     );
     describe_counter!("hotseat_internal_errors_total", "Requests answered with a 500.");
+    describe_histogram!("hotseat_gateway_seconds", "Time for one call to a payment gateway, by outcome.");
+    describe_counter!(
+        "hotseat_webhooks_total",
+        "Webhooks received, by gateway and whether their signature held."
+    );
+    describe_gauge!(
+        "hotseat_refunds",
+        "Refunds that are owed by the caller, pending, or failed, on all instances."
+    );
+    describe_gauge!("hotseat_outbox_jobs", "Jobs in the outbox, by queue, on all instances.");
+    describe_gauge!("hotseat_outbox_age_seconds", "Age of the oldest job in the outbox, by queue.");
     describe_gauge!("hotseat_store_up", "Whether the store answers: 1 or 0.");
     describe_gauge!("hotseat_queue_depth", "Holds waiting for the script or for a commit.");
     describe_gauge!("hotseat_active_shows", "Shows that this instance has served lately.");
@@ -57,6 +68,9 @@ fn describe() {
     }
     for cause in ["rebuild", "stale", "refresh"] {
         counter!("hotseat_syncs_total", "cause" => cause).increment(0);
+    }
+    for &event in <crate::domain::Event as strum::VariantNames>::VARIANTS {
+        counter!("hotseat_transitions_total", "event" => event).increment(0);
     }
     for store in ["postgres", "redis"] {
         counter!("hotseat_store_errors_total", "store" => store).increment(0);

@@ -35,8 +35,9 @@ fn start_prometheus(world: &World) -> (Process, Client) {
 
 #[tokio::test]
 async fn every_panel_of_the_dashboard_has_data_under_load() {
-    let world = World::new().await;
-    let (_process, prometheus) = start_prometheus(&world);
+    let shop = Shop::new("stripe", json!({})).await;
+    let world = &shop.world;
+    let (_process, prometheus) = start_prometheus(world);
     let dashboard: Value =
         serde_json::from_slice(&std::fs::read(format!("{OPS}/grafana/dashboards/release-day.json")).unwrap())
             .unwrap();
@@ -51,7 +52,8 @@ async fn every_panel_of_the_dashboard_has_data_under_load() {
     assert!(queries.len() >= 15);
 
     let empty_queries = async || {
-        let sale = world.fan("asha").buy(&["A1"]).await;
+        let sale = shop.asha.hold(&["A1"]).await.expect(201);
+        shop.pay(&shop.start(&sale, &sale["booking_id"].to_string()).await.expect(201)).await;
         world.flush_redis();
         world.fan("ravi").hold(&["A1"]).await.expect(409);
         world.public().get("/v1/shows/night/seatmap").await.expect(200);

@@ -16,7 +16,10 @@ async fn a_hold_is_priced_timed_and_durable() {
     let items = json!([{"seat": "A11", "category": "Gold", "price": 65000}, {"seat": "C1", "category": "Silver", "price": 30000}]);
     assert_eq!((&hold["items"], &hold["amount"], &hold["currency"]), (&items, &json!(95000), &json!("INR")));
     assert_eq!(time(&hold["hold_expires_at"]) - time(&hold["created_at"]), TimeDelta::seconds(480));
-    assert_eq!(world.fan("asha").read(&hold).await, with(hold, json!({"payments": [], "history": []})));
+    assert_eq!(
+        world.fan("asha").read(&hold).await,
+        with(hold, json!({"payments": [], "refunds": [], "history": []}))
+    );
 }
 
 #[tokio::test]

@@ -1,12 +1,14 @@
 //! The faults, and the rig of processes and proxies that they are done to. The rig starts all of them itself.
 
 use std::fmt;
+use std::sync::Arc;
 use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use chrono::Utc;
 use clap::ValueEnum;
+use hotseat::dev::sandbox::{Behaviour, Sandbox};
 use hotseat::dev::{Link, Proxy, free_port};
 use hotseat::live::Mode;
 use nix::sys::signal::Signal::{self, SIGCONT, SIGKILL, SIGSTOP};
@@ -14,6 +16,7 @@ use nix::sys::signal::kill;
 use nix::unistd::Pid;
 use rand::prelude::*;
 use serde::Serialize;
+use tokio_util::sync::DropGuard;
 
 use super::history::Moment;
 use crate::api::Target;
@@ -37,6 +40,9 @@ pub enum Fault {
     /// Requests arrive and the connection is cut before the answer: to an instance, Postgres or Redis
     CutConnections,
     SlowLinks,
+    /// The gateway refuses every call, or takes them and answers too late
+    GatewayOutage,
+    LostWebhooks,
 }
 
 impl fmt::Display for Fault {
@@ -99,6 +105,8 @@ pub struct Rig {
     pub doors: Vec<Target>,
     /// Before each instance and Postgres, and before Redis if it is one server.
     links: Vec<Proxy>,
+    pub sandbox: Arc<Sandbox>,
+    _sandbox_runs: DropGuard,
     build: Build,
     settings: Vec<Vec<(&'static str, String)>>,
 }
@@ -113,7 +121,23 @@ impl Rig {
             links.push(Proxy::start(stack.redis.nodes[0].port)?);
             stores.push(("REDIS_URL", stack.redis.nodes[0].url_via(links[1].port)));
         }
-        let mut rig = Self { servers: vec![], stack, doors: vec![], links, build, settings: vec![] };
+        let (sandbox, _sandbox_runs) = Sandbox::start()?;
+        sandbox.behave(unruly());
+        stores.extend(sandbox.settings());
+        stores.extend([
+            ("HOTSEAT_PAYMENT_CHECK_SECONDS", "2".into()),
+            ("HOTSEAT_GATEWAY_TIMEOUT_MS", "500".into()),
+        ]);
+        let mut rig = Self {
+            servers: vec![],
+            stack,
+            doors: vec![],
+            links,
+            sandbox,
+            _sandbox_runs,
+            build,
+            settings: vec![],
+        };
         for _ in 0..2 {
             let port = free_port();
             let (door, settings) = (
@@ -122,6 +146,7 @@ impl Rig {
             );
             rig.servers.push(rig.stack.serve_with(build, &settings)?);
             rig.doors.push(rig.stack.target(door.port)?);
+            rig.sandbox.send_webhooks_to(format!("http://127.0.0.1:{}", door.port));
             rig.links.push(door);
             rig.settings.push(settings);
         }
@@ -180,6 +205,15 @@ impl Rig {
                 sleep(lasts);
                 link.set(Link::Sound);
             }
+            Fault::GatewayOutage | Fault::LostWebhooks => {
+                self.sandbox.behave(match (fault, victim % 2) {
+                    (Fault::LostWebhooks, _) => Behaviour { webhook_copies: 0, ..unruly() },
+                    (_, 0) => Behaviour { down: true, ..unruly() },
+                    _ => Behaviour { answer_delay_ms: 2_000, ..unruly() },
+                });
+                sleep(2 * lasts);
+                self.sandbox.behave(unruly());
+            }
             Fault::SlowLinks => {
                 self.links.iter().for_each(|link| link.set(Link::Slow(lasts / 10)));
                 sleep(2 * lasts);
@@ -214,6 +248,11 @@ impl Rig {
     }
 }
 
+/// Even between faults the gateway repeats and reorders its webhooks.
+fn unruly() -> Behaviour {
+    Behaviour { webhook_copies: 2, webhook_jitter_ms: 300, ..Behaviour::default() }
+}
+
 fn pause(lasts: Duration, mut signal: impl FnMut(Signal)) {
     signal(SIGSTOP);
     sleep(lasts);
@@ -226,7 +265,7 @@ mod tests {
 
     #[test]
     fn a_seed_repeats_its_schedule_and_every_kind_comes_up_equally_often() {
-        let of = |seed| schedule(seed, 120, &[], Mode::Cluster).unwrap();
+        let of = |seed| schedule(seed, 140, &[], Mode::Cluster).unwrap();
         assert_eq!(of(7), of(7));
         assert_ne!(of(7), of(8));
         assert!(

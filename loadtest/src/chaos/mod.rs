@@ -2,10 +2,12 @@
 //!
 //! The fans speak HTTP and the checker reads the stores itself. Neither uses any of the engine's code.
 
+mod buyers;
 mod checker;
 mod fans;
 mod faults;
 mod history;
+mod money;
 mod recovery;
 mod stores;
 
@@ -22,9 +24,12 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
+use self::buyers::Buyers;
 use self::fans::Crowd;
 use self::faults::{Fault, Rig};
 use self::history::Disturbance;
+use self::money::Money;
+use crate::api::Api;
 use crate::baseline::Design;
 use crate::report::{self, Report};
 use crate::stack::Build;
@@ -60,6 +65,7 @@ pub struct Verdict {
     /// By kind of request and status; 0 is no answer.
     answers: BTreeMap<String, usize>,
     exact_refusals_checked: usize,
+    money: Money,
     breaches: Vec<String>,
 }
 
@@ -90,6 +96,15 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
     for fan in 0..settings.fans {
         fans.spawn(crowd.clone().play(fan, settings.seed));
     }
+
+    let (shop, terms) = buyers::venue();
+    shop.publish_with(&rig.doors[0], &terms).await?;
+    let (doors, sandbox, stop) = (rig.doors.clone(), rig.sandbox.clone(), crowd.stop.clone());
+    let buyers = Arc::new(Buyers { doors, venue: shop.clone(), sandbox, visits: 0.into(), stop });
+    let buying: JoinSet<_> = (0..settings.fans)
+        .filter(|_| is_hotseat)
+        .map(|buyer| buyers.clone().play(buyer, settings.seed))
+        .collect();
 
     let (progress, mut prober) =
         (report::progress(schedule.len() as u64), recovery::Prober::new(&rig.doors, &venue));
@@ -133,7 +148,7 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
     let visits: Vec<_> = fans.join_all().await.into_iter().flatten().collect();
 
     breaches.extend(checker::double_owners(&visits));
-    let mut exact_refusals_checked = 0;
+    let (mut exact_refusals_checked, mut money) = (0, Money::default());
     // If the rig itself broke, what was seen until then still counts, but proves nothing clean.
     if let Some(failure) = failure {
         anyhow::ensure!(!breaches.is_empty(), failure);
@@ -144,6 +159,15 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         exact_refusals_checked = checked;
         breaches.extend(inexact);
         breaches.extend(recovery::stranded_seats(&rig.doors, &venue, &ledger).await?);
+
+        // One of the shows is cancelled while its last payments may still be in flight.
+        Api::new(&rig.doors[0])
+            .admin("POST", &(shop.show_path(0) + "/cancel"), &serde_json::Value::Null)
+            .await?;
+        buying.join_all().await;
+        let unbalanced;
+        (money, unbalanced) = money::balance(&mut rig.stack.connect().await?, &rig.sandbox, &shop).await?;
+        breaches.extend(unbalanced);
     }
 
     let requests = || visits.iter().flat_map(|visit| &visit.requests);
@@ -163,7 +187,7 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         recovery_seconds: (fault.recovered - fault.healed).as_seconds_f64(),
     });
     let (faults, breaches) = (injected.collect(), breaches.iter().map(ToString::to_string).collect());
-    Ok(Verdict { seed: settings.seed, faults, answers, exact_refusals_checked, breaches })
+    Ok(Verdict { seed: settings.seed, faults, answers, exact_refusals_checked, money, breaches })
 }
 
 impl Report for Verdict {
@@ -186,8 +210,10 @@ impl Report for Verdict {
             rows,
         );
         let requests: usize = self.answers.values().sum();
+        let Money { payments, captured, sold, refunded } = self.money;
         format!(
-            "{table}\nseed {}: {requests} requests, {} refusals checked for exactness",
+            "{table}\nseed {}: {requests} requests, {} refusals checked for exactness\n\
+             {payments} payments: captured {captured}, sold {sold}, refunded {refunded}",
             self.seed, self.exact_refusals_checked
         )
     }

@@ -1,10 +1,10 @@
-//! Swapping, extending, releasing and cancelling.
+//! Swapping, extending and releasing.
 
 use chrono::Utc;
 use compact_str::CompactString;
 
 use super::{Bookings, Seated};
-use crate::domain::{BookingId, Caller, Refusal, Role, Text};
+use crate::domain::{BookingId, Caller, Refusal, Role};
 use crate::live::{Answer, Intent};
 use crate::service::inventory::Outcome;
 use crate::service::{Error, Result};
@@ -15,6 +15,7 @@ impl Bookings {
         if booking.box_office && caller.role != Role::Admin {
             return Err(Refusal::Forbidden("the admin key, since the box office made the hold").into());
         }
+        let house = self.inventory.at_current_prices(house).await?;
         let seats = house.choose(seat_ids)?;
         if !booking.box_office && seats.len() > booking.seats.len() {
             house.show.check_party(seats.len())?;
@@ -33,8 +34,7 @@ impl Bookings {
                 _ => return Err(house.over_cap().into()),
             }
         }
-        let swapped =
-            self.apply_rule(caller, id, |booking, house, now| booking.swap(house, &seats, now)).await;
+        let swapped = self.apply_rule(caller, id, |booking, _, now| booking.swap(&house, &seats, now)).await;
         if let Err(Error::Refused(refusal)) = &swapped {
             let redis_was_wrong = is_fans && matches!(refusal, Refusal::SeatsUnavailable { .. });
             metrics::counter!("hotseat_backstop_refusals_total").increment(redis_was_wrong.into());
@@ -59,9 +59,5 @@ impl Bookings {
 
     pub async fn release(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
         self.apply_rule(caller, id, |booking, _, _| booking.release()).await
-    }
-
-    pub async fn cancel(&self, caller: &Caller, id: BookingId, reason: Option<Text>) -> Result<Seated> {
-        self.apply_rule(caller, id, |booking, _, _| booking.cancel(caller.role, reason.clone())).await
     }
 }

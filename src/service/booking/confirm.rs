@@ -1,12 +1,15 @@
-//! Turning a payment into a sale, or into an answer that says to refund it.
+//! Turning money that has arrived into a sale, or into a refund.
 
 use super::transition::Transition;
 use super::{Bookings, Seated};
-use crate::domain::{BookingId, Caller, Line, MAX_TOTAL, Money, Payment, Refusal, Status, Verdict, within};
+use crate::domain::{
+    BookingId, Caller, Line, MAX_TOTAL, Money, Payment, Provider, Refusal, Status, Verdict, within,
+};
 use crate::ledger::{self, Db, bookings, payments};
 use crate::service::{Error, Result};
 
 impl Bookings {
+    /// For a payment that the caller took.
     pub async fn confirm(
         &self,
         caller: &Caller,
@@ -16,54 +19,72 @@ impl Bookings {
     ) -> Result<Seated> {
         caller.require_backend()?;
         within("amount", amount, 0..=MAX_TOTAL)?;
-        let attempt = |is_lost| {
-            self.transition(caller, id, async move |db, locked| {
-                self.settle(db, locked, reference, amount, is_lost).await
-            })
-        };
-        let (Seated { booking, house }, verdict) = match attempt(false).await {
-            // That was rolled back, and the refusal has to be remembered.
-            Err(Error::Refused(Refusal::SeatsUnavailable { .. } | Refusal::SeatLimitReached { .. })) => {
-                attempt(true).await?
+        let settling = self.settle(caller, id, async |db, locked| {
+            match payments::find(db, Provider::External, reference, None).await? {
+                Some(known) if known.booking_id == id => Ok(known),
+                Some(_) => Err(Refusal::PaymentReferenceReused.into()),
+                None => {
+                    let payment = Payment::open(
+                        id,
+                        Provider::External,
+                        amount,
+                        locked.house.show.terms.currency,
+                        locked.now,
+                    );
+                    Ok(Payment { reference: Some(reference.clone()), ..payment })
+                }
             }
-            settled => settled?,
-        };
-        Ok(Seated { booking: verdict.answer(booking)?, house })
+        });
+        let (Seated { booking, house }, payment) = settling.await?;
+        Ok(Seated { booking: payment.outcome.unwrap_or(Verdict::HoldLost).answer(booking)?, house })
     }
 
-    async fn settle(
+    /// Decides, once, what the payment that `find` returns has bought. `find` runs under the booking's lock.
+    pub async fn settle(
+        &self,
+        caller: &Caller,
+        id: BookingId,
+        find: impl AsyncFnOnce(&mut Db, &Transition) -> ledger::Result<Payment> + Copy,
+    ) -> Result<(Seated, Payment)> {
+        let attempt = |is_lost| {
+            self.transition(caller, id, async move |db, locked| {
+                let mut payment = find(db, locked).await?;
+                if payment.outcome.is_none() {
+                    self.decide(db, locked, &mut payment, is_lost).await?;
+                }
+                Ok(payment)
+            })
+        };
+        match attempt(false).await {
+            // That was rolled back, and the refusal has to be remembered.
+            Err(Error::Refused(Refusal::SeatsUnavailable { .. } | Refusal::HoldLost)) => attempt(true).await,
+            settled => settled,
+        }
+    }
+
+    async fn decide(
         &self,
         db: &mut Db,
         locked: &mut Transition,
-        reference: &Line,
-        amount: Money,
+        payment: &mut Payment,
         is_lost: bool,
-    ) -> ledger::Result<Verdict> {
-        let booking_id = locked.booking.id;
-        match payments::get(db, reference).await? {
-            Some(settled) if settled.booking_id == booking_id => return Ok(settled.outcome),
-            Some(_) => return Err(Refusal::PaymentReferenceReused.into()),
-            None => {}
-        }
-        let outcome = match locked.booking.judge(amount) {
+    ) -> ledger::Result<()> {
+        let verdict = match locked.booking.judge(&locked.house.show, payment) {
             Verdict::Accepted if is_lost => Verdict::HoldLost,
             verdict => verdict,
         };
-        if outcome == Verdict::Accepted {
+        if verdict == Verdict::Accepted {
             self.release_own_rivals(db, locked).await?;
-            check_cap(db, locked).await?;
+            check_may_buy(db, locked).await?;
         }
-        let event = locked.booking.settle(reference.clone(), amount, outcome);
+        let event = locked.booking.settle(payment, verdict);
         locked.record(db, event).await?;
-        let payment = Payment {
-            booking_id,
-            payment_reference: reference.clone(),
-            amount,
-            outcome,
-            settled_at: locked.now,
-        };
-        payments::insert(db, &payment).await?;
-        Ok(outcome)
+        payment.settle(verdict, locked.now);
+        payments::save(db, payment).await?;
+        if payment.owed > 0 {
+            locked.update_refunds(db, payment, |_| Ok(())).await?;
+        }
+        Ok(())
     }
 
     /// A fan whose hold ran out while they paid may well have held the seats again. That hold gives way.
@@ -83,13 +104,11 @@ impl Bookings {
 }
 
 /// Redis keeps the cap for holds, but can lose it, and never saw a late payment coming.
-async fn check_cap(db: &mut Db, Transition { booking, house, .. }: &Transition) -> ledger::Result<()> {
-    if booking.box_office {
-        return Ok(());
-    }
-    let (held, sold) = bookings::lock_user_seats(db, booking).await?;
+async fn check_may_buy(db: &mut Db, Transition { booking, house, .. }: &Transition) -> ledger::Result<()> {
+    let bookings::Standing { held, sold, show_is_cancelled } = bookings::lock_standing(db, booking).await?;
     // A live hold was within the cap when made, and must not lose to one that may never be paid.
     let others = if booking.status == Status::Expired { held + sold } else { sold };
     let cap = i64::from(booking.user_cap).max(house.show.terms.max_seats_per_user.into());
-    if others + booking.seats.len() as i64 > cap { Err(house.over_cap().into()) } else { Ok(()) }
+    let is_over_cap = !booking.box_office && others + booking.seats.len() as i64 > cap;
+    if is_over_cap || show_is_cancelled { Err(Refusal::HoldLost.into()) } else { Ok(()) }
 }

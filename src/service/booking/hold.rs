@@ -26,6 +26,8 @@ pub struct HoldRequest {
     /// In any letter case.
     #[schema(value_type = Vec<String>, example = json!(["A11", "A12"]))]
     pub seats: Vec<CompactString>,
+    /// Refuse the hold, naming its amount, if it would cost more than this.
+    pub max_amount: Option<i64>,
     /// For an admin: take the seats straight from this block.
     pub block_id: Option<Id>,
 }
@@ -47,7 +49,7 @@ impl Bookings {
         } else {
             caller.fan()?.clone()
         };
-        let house = self.catalog.house(show).await?;
+        let house = self.inventory.at_current_prices(self.catalog.house(show).await?).await?;
         let seats = house.choose(&request.seats)?;
         let fingerprint = fingerprint(show, &seats, block);
         let draft = Booking {
@@ -55,10 +57,17 @@ impl Bookings {
             ..Booking::draft(BookingId::new(&user, key), user, &house, seats, fingerprint)
         };
 
+        let is_too_dear = request.max_amount.is_some_and(|most| draft.amount > most);
+        let price = if is_too_dear { Err(Refusal::PriceChanged { amount: draft.amount }) } else { Ok(()) };
+        let allowed = house.show.check_hold(draft.seats.len(), box_office, Utc::now()).and(price);
+
         for pause_ms in PAUSES_MS {
-            let made = match box_office {
-                true => Box::pin(self.hold_at_box_office(&house, &draft, block)).await?,
-                false => self.hold_for_fan(&house, &draft).await?,
+            let made = match (box_office, &allowed) {
+                (true, Ok(())) => Box::pin(self.hold_at_box_office(&house, &draft, block)).await?,
+                (true, Err(refusal)) => {
+                    Some(Box::pin(self.replay(&draft)).await?.ok_or_else(|| refusal.clone())?)
+                }
+                (false, _) => self.hold_for_fan(&house, &draft, allowed.as_ref().err()).await?,
             };
             if let Some(Saved { created, item: booking }) = made {
                 return Ok(Saved { created, item: Seated { booking, house } });
@@ -69,10 +78,14 @@ impl Bookings {
     }
 
     /// `None` means that the answer depends on a request that has not finished.
-    async fn hold_for_fan(&self, house: &House, draft: &Booking) -> Result<Option<Saved<Booking>>> {
+    async fn hold_for_fan(
+        &self,
+        house: &House,
+        draft: &Booking,
+        objection: Option<&Refusal>,
+    ) -> Result<Option<Saved<Booking>>> {
         // A retry must get its booking even if the show's terms have changed since, so Redis is asked either way.
-        let allowed = house.show.check_party(draft.seats.len()).and(house.show.check_on_sale(Utc::now()));
-        let intent = if allowed.is_ok() { Intent::Hold } else { Intent::Probe };
+        let intent = if objection.is_none() { Intent::Hold } else { Intent::Probe };
         let refusal = match self.inventory.request(house, intent, draft.clone()).await? {
             Outcome::Committed(booking) => return Ok(Some(Saved { created: true, item: booking })),
             Outcome::NotMade => return Box::pin(self.explain_miss(house, draft)).await,
@@ -81,7 +94,7 @@ impl Bookings {
             Outcome::Answered(Answer::Taken { seats, yours }) => house.unavailable(&seats, yours),
             Outcome::Answered(Answer::OverCap | Answer::Free | Answer::Won) => house.over_cap(),
         };
-        Err(allowed.err().unwrap_or(refusal).into())
+        Err(objection.cloned().unwrap_or(refusal).into())
     }
 
     /// Postgres did not make the draft: its key is in use, or Redis was wrong about a seat.

@@ -1,10 +1,13 @@
 //! The life of a booking: [`hold`] makes it, and every later change goes through [`transition`].
 
 mod box_office;
+mod cancel;
 mod changes;
 mod confirm;
 mod hold;
+mod promos;
 mod reads;
+mod refunds;
 mod sweeper;
 mod transition;
 
@@ -12,6 +15,7 @@ use std::sync::Arc;
 
 pub use self::hold::HoldRequest;
 pub use self::reads::{Filter, Record};
+pub use self::transition::Transition;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
 use crate::domain::{Booking, House};

@@ -6,10 +6,11 @@ use compact_str::CompactString;
 
 use super::{Bookings, Seated};
 use crate::domain::{
-    Booking, BookingId, Caller, HistoryEntry, Id, Line, Payment, Reference, Refusal, Role, Status, UserId,
+    Booking, BookingId, Caller, HistoryEntry, Id, Line, Payment, Reference, Refund, Refusal, Role, Status,
+    UserId,
 };
 use crate::ledger::bookings::{self, Search};
-use crate::ledger::{self, events, payments};
+use crate::ledger::{self, events, payments, refunds};
 use crate::service::page::timed_cursor;
 use crate::service::{Page, Paging, Result};
 
@@ -22,6 +23,7 @@ pub(super) const SEARCH_DEADLINE: Duration = Duration::from_secs(30);
 pub struct Record {
     pub seated: Seated,
     pub payments: Vec<Payment>,
+    pub refunds: Vec<Refund>,
     pub history: Vec<HistoryEntry>,
 }
 
@@ -35,7 +37,7 @@ pub struct Filter {
 }
 
 impl Bookings {
-    pub(super) async fn find(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
+    pub async fn find(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
         let booking = self.ledger.run(async |db| bookings::get(db, id).await).await?;
         self.seat(
             booking.filter(|booking| caller.may_see(&booking.user_id)).ok_or(Refusal::NotFound("booking"))?,
@@ -50,10 +52,11 @@ impl Bookings {
     pub async fn record(&self, caller: &Caller, id: BookingId) -> Result<Record> {
         let seated = self.find(caller, id).await?;
         let read = self.ledger.run(async |db| {
-            Ok((payments::of_booking(db, id).await?, events::history(db, id, MAX_HISTORY).await?))
+            let (payments, refunds) =
+                (payments::of_booking(db, id).await?, refunds::of_booking(db, id).await?);
+            Ok(Record { seated, payments, refunds, history: events::history(db, id, MAX_HISTORY).await? })
         });
-        let (payments, history) = read.await?;
-        Ok(Record { seated, payments, history })
+        Ok(read.await?)
     }
 
     /// Newest first. Only an admin sees beyond one user's.

@@ -6,7 +6,7 @@ use crate::domain::{
     Booking, BookingId, Caller, Event, HistoryEntry, House, Moment, Refusal, Role, Ruling, SeatRow, SeatState,
 };
 use crate::ledger::events::{self, NewEvent};
-use crate::ledger::{self, Db, bookings, seats};
+use crate::ledger::{self, Db, bookings, promos, seats};
 use crate::service::Result;
 
 /// A locked booking inside a transaction.
@@ -28,6 +28,9 @@ impl Transition {
     pub async fn record(&mut self, db: &mut Db, event: Event) -> ledger::Result<()> {
         self.move_seats(db).await?;
         bookings::save(db, &self.booking).await?;
+        if self.booking.extras.promo.is_some() || self.recorded.extras.promo.is_some() {
+            promos::follow(db, &self.booking).await?;
+        }
         let expiry = self.unrecorded_expiry.take().map(|expiry| (expiry, Role::System));
         let entries = expiry.into_iter().chain([(event, self.by)]).map(|(event, by)| {
             self.events.push(event.name());
@@ -37,6 +40,13 @@ impl Transition {
         events::append(db, &entries.collect::<Vec<_>>()).await?;
         self.recorded = self.booking.clone();
         Ok(())
+    }
+
+    pub async fn record_any(&mut self, db: &mut Db, event: Option<Event>) -> ledger::Result<()> {
+        match event {
+            Some(event) => self.record(db, event).await,
+            None => Ok(()),
+        }
     }
 
     /// Takes over what is left to do, after the commit, for another booking changed in this transaction.
@@ -104,10 +114,8 @@ impl Bookings {
         rule: impl Fn(&mut Booking, &House, Moment) -> Ruling + Sync,
     ) -> Result<Seated> {
         let change = self.transition(caller, id, async |db, locked| {
-            match rule(&mut locked.booking, &locked.house, locked.now)? {
-                Some(event) => locked.record(db, event).await,
-                None => Ok(()),
-            }
+            let event = rule(&mut locked.booking, &locked.house, locked.now)?;
+            locked.record_any(db, event).await
         });
         Ok(change.await?.0)
     }

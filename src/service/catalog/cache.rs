@@ -92,7 +92,7 @@ impl Catalog {
         if let Some(Some(show)) = self.cache.shows.get(id)
             && let Some(layout) = self.cache.layouts.get(&show.venue.layout_key)
         {
-            return Ok(House { show, layout });
+            return Ok(House::new(show, layout));
         }
         Box::pin(self.load_house(id)).await
     }
@@ -120,7 +120,8 @@ impl Catalog {
         }
         let load = self.loads.run(async |db| Ok(shows::get(db, id).await?.map(Arc::new)));
         let show = self.cache.shows.get_or_insert_async(id, load).await?.ok_or(Refusal::NotFound("show"))?;
-        Ok(House { layout: self.layout(show.venue.layout_key).await?, show })
+        let layout = self.layout(show.venue.layout_key).await?;
+        Ok(House::new(show, layout))
     }
 
     pub(super) async fn layout(&self, key: LayoutKey) -> ledger::Result<Arc<Layout>> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Catalog, Saved};
 use crate::domain::{House, Id, Movie, Refusal, Show, ShowKey, ShowStatus, ShowTerms, Theatre, Venue};
+use crate::ledger::outbox::{self, Queue};
 use crate::ledger::{self, Db, shows, venues};
 use crate::service::{Page, Paging, Result};
 
@@ -36,7 +37,17 @@ impl Catalog {
         let write = self.publishing.transact(async |db| {
             shows::lock_catalog(db).await?;
             let old = shows::get(db, id).await?;
+            if old.as_ref().is_some_and(|old| old.terms.status == ShowStatus::Cancelled) {
+                return Err(
+                    Refusal::InUse("the show is cancelled; publish a new one under another id").into()
+                );
+            }
             let terms = terms_from(old.as_ref())?;
+            if terms.status == ShowStatus::Cancelled {
+                return Err(
+                    Refusal::invalid("status: a show is cancelled by POST /v1/shows/{id}/cancel").into()
+                );
+            }
             let no_screen = || Refusal::invalid(format!("screen_id: there is no screen {}", terms.screen_id));
             let venue = venues::venue_of_screen(db, &terms.screen_id).await?.ok_or_else(no_screen)?;
             let (key, venue) = match &old {
@@ -55,7 +66,7 @@ impl Catalog {
                 _ => (ShowKey(rand::random_range(1..i64::MAX)), venue),
             };
             let show = Arc::new(Show::new(id.clone(), key, venue, terms)?);
-            House { layout: self.layout(show.venue.layout_key).await?, show: show.clone() }.check_prices()?;
+            House::new(show.clone(), self.layout(show.venue.layout_key).await?).check_prices()?;
             shows::save(db, &show).await?;
             Ok(Saved { created: old.is_none(), item: show })
         });
@@ -63,6 +74,24 @@ impl Catalog {
         self.cache.note_change(id);
         self.listings.clear();
         Ok(saved)
+    }
+
+    /// From its commit on nothing is held or sold. A worker then refunds everyone.
+    pub async fn cancel_show(&self, id: &Id) -> Result<Show> {
+        let write = self.publishing.transact(async |db| {
+            shows::lock_catalog(db).await?;
+            let mut show = shows::get(db, id).await?.ok_or(Refusal::NotFound("show"))?;
+            if std::mem::replace(&mut show.terms.status, ShowStatus::Cancelled) != ShowStatus::Cancelled {
+                shows::lock_alone(db, show.key).await?;
+                shows::save(db, &show).await?;
+                outbox::add(db, Queue::CancelledShows, id).await?;
+            }
+            Ok(show)
+        });
+        let show = write.await?;
+        self.cache.note_change(id);
+        self.listings.clear();
+        Ok(show)
     }
 
     /// Closes those that are open, or reopens those that are closed. Returns the ones it changed.

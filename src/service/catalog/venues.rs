@@ -1,7 +1,7 @@
 //! Publishing theatres, movies and screens.
 
 use super::{Catalog, Saved};
-use crate::domain::{Id, Layout, Movie, Plan, Published, Refusal, Screen, ScreenSummary, Theatre};
+use crate::domain::{Id, Layout, Plan, Published, Refusal, Screen, ScreenSummary, Theatre};
 use crate::ledger::venues::{self, Document};
 use crate::ledger::{self, shows};
 use crate::service::{Page, Paging, Result};
@@ -32,10 +32,10 @@ impl Catalog {
         Ok(Saved { created, item: Published { id, fields: theatre } })
     }
 
-    pub async fn put_movie(&self, id: Id, movie: Movie) -> Result<Saved<Published<Movie>>> {
-        let created = self.publishing.run(async |db| venues::put(db, &id, &movie).await).await?;
+    pub async fn put<T: Document>(&self, id: Id, fields: T) -> Result<Saved<Published<T>>> {
+        let created = self.publishing.run(async |db| venues::put(db, &id, &fields).await).await?;
         self.listings.clear();
-        Ok(Saved { created, item: Published { id, fields: movie } })
+        Ok(Saved { created, item: Published { id, fields } })
     }
 
     pub async fn get<T: Document>(&self, id: Id) -> Result<Published<T>> {

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::Inventory;
 use super::active::ActiveShow;
-use crate::domain::{Bitmaps, House};
+use crate::domain::{Bitmaps, Counts, House};
 use crate::live::Freshness;
 use crate::service::{Error, Result};
 
@@ -20,6 +20,7 @@ const MAX_AGE: Duration = Duration::from_millis(100);
 pub struct SeatMap {
     /// Whose prices the views show.
     house: House,
+    counts: Counts,
     bitmaps: Bitmaps,
     views: RwLock<HashMap<View, Rendered>>,
 }
@@ -52,10 +53,24 @@ impl Inventory {
             let bitmaps = self.read_bitmaps(&active).await?;
             Ok(match previous.and_then(|run| run.result.ok()) {
                 Some(map) if map.bitmaps == bitmaps && Arc::ptr_eq(&map.house.show, &house.show) => map,
-                _ => Arc::new(SeatMap { house: house.clone(), bitmaps, views: RwLock::default() }),
+                _ => {
+                    let counts = bitmaps.count(0..house.layout.len());
+                    let house =
+                        House { demand_level: house.show.price_list.demand_level(counts), ..house.clone() };
+                    Arc::new(SeatMap { house, counts, bitmaps, views: RwLock::default() })
+                }
             })
         });
         latest.await
+    }
+
+    /// Where prices follow demand, a hold gets the ones that the seat map shows.
+    pub async fn at_current_prices(self: &Arc<Self>, mut house: House) -> Result<House> {
+        if house.show.price_list.follows_demand() {
+            house.demand_level =
+                house.show.price_list.demand_level(Box::pin(self.seat_map(&house)).await?.counts);
+        }
+        Ok(house)
     }
 
     async fn read_bitmaps(self: &Arc<Self>, active: &Arc<ActiveShow>) -> Result<Bitmaps> {

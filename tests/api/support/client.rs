@@ -47,7 +47,11 @@ pub fn booking_path(booking: &Value) -> String {
 
 impl Client {
     pub fn new(address: SocketAddr) -> Self {
-        Self { http: reqwest::Client::builder().no_proxy().build().unwrap(), address, headers: Vec::new() }
+        Self {
+            http: hotseat::gateway::http_client().no_proxy().tls_certs_only([]).build().unwrap(),
+            address,
+            headers: Vec::new(),
+        }
     }
 
     pub fn header(&self, name: &'static str, value: &str) -> Self {

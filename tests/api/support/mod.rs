@@ -1,4 +1,5 @@
 mod client;
+mod shop;
 mod world;
 
 use std::fmt::Debug;
@@ -6,6 +7,8 @@ use std::time::{Duration, Instant};
 
 pub use client::{Answer, Client};
 pub use serde_json::{Value, json};
+pub(crate) use shop::on_both_gateways;
+pub use shop::{Shop, reference};
 pub use world::{HOTSEAT, World};
 
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -1,0 +1,137 @@
+//! `loadtest checkout`: hold, start a payment, pay at the sandbox, webhook, confirmed.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use futures_util::future::try_join_all;
+use hdrhistogram::Histogram;
+use hotseat::dev::sandbox::{Action, Behaviour, Sandbox};
+use hotseat::domain::Provider;
+use hotseat::live::Mode;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::api::{Api, Target};
+use crate::cpu::Cpu;
+use crate::report::{self, Goal, Report};
+use crate::run::Load;
+use crate::stack::{Build, Stack};
+use crate::venue::{SeatId, Venue};
+use crate::workload::Workload;
+
+#[derive(Serialize)]
+pub struct Checkouts {
+    per_second: f64,
+    p50_ms: f64,
+    p99_ms: f64,
+    /// The generator's share includes the sandbox.
+    cpu_micros_per_checkout: Option<Cpu>,
+    breaches: Vec<String>,
+}
+
+pub async fn run(load: Load) -> Result<Checkouts> {
+    let (stack, (sandbox, _sandbox_runs)) = (Stack::start(Mode::Standalone)?, Sandbox::start()?);
+    // Each fan carries its own webhook, and so knows when its booking is confirmed.
+    sandbox.behave(Behaviour { webhook_copies: 0, ..Behaviour::default() });
+    stack.reset().await?;
+    let (server, venue) =
+        (stack.serve_with(Build::HOTSEAT, &sandbox.settings())?, load.venue(Workload::Spread));
+    venue.publish(&server.target).await?;
+
+    let _progress = report::timed_progress(load.warm_up + load.seconds);
+    let till = Till {
+        target: &server.target,
+        venue: &venue,
+        sandbox: &sandbox,
+        party: load.party,
+        next: AtomicU32::new(0),
+    };
+    till.sell_for(load.warm_up, load.connections).await?;
+    let (cpu_before, started) = (stack.cpu(&server), Instant::now());
+    let latencies = till.sell_for(load.seconds, load.connections).await?;
+    let per_second = latencies.len() as f64 / started.elapsed().as_secs_f64();
+    let cpu =
+        stack.cpu(&server).zip(cpu_before).map(|(after, before)| after.per_request(before, latencies.len()));
+
+    let count = sqlx::query_scalar::<_, i64>("SELECT count(*) FROM booking WHERE status = 'CONFIRMED'");
+    let (confirmed, paid) = (count.fetch_one(&mut stack.connect().await?).await?, till.next.into_inner());
+    let breach = (confirmed != i64::from(paid))
+        .then(|| format!("{paid} bookings were paid for, and {confirmed} are confirmed"));
+    let [p50_ms, p99_ms] = [0.5, 0.99].map(|quantile| latencies.value_at_quantile(quantile) as f64 / 1e3);
+    Ok(Checkouts {
+        per_second,
+        p50_ms,
+        p99_ms,
+        cpu_micros_per_checkout: cpu,
+        breaches: breach.into_iter().collect(),
+    })
+}
+
+struct Till<'a> {
+    target: &'a Target,
+    venue: &'a Venue,
+    sandbox: &'a Sandbox,
+    party: u32,
+    next: AtomicU32,
+}
+
+impl Till<'_> {
+    async fn sell_for(&self, seconds: u32, fans: u32) -> Result<Histogram<u32>> {
+        let end = Instant::now() + Duration::from_secs(seconds.into());
+        let fan = async |_| {
+            let (mut api, mut micros) = (Api::new(self.target), Vec::new());
+            while let Some(started) = Some(Instant::now()).filter(|&now| now < end) {
+                self.check_out(&mut api).await?;
+                micros.push(started.elapsed().as_micros() as u64);
+            }
+            anyhow::Ok(micros)
+        };
+        let mut latencies = Histogram::new(2)?;
+        try_join_all((0..fans).map(fan)).await?.into_iter().flatten().for_each(|micros| latencies += micros);
+        Ok(latencies)
+    }
+
+    async fn check_out(&self, api: &mut Api) -> Result<()> {
+        let number = self.next.fetch_add(1, Relaxed);
+        let (fan, first) = (format!("fan-{number}"), number / self.venue.shows * self.party);
+        let seats: Vec<_> = (first..first + self.party).map(|seat| SeatId(seat).to_string()).collect();
+        let holds = self.venue.show_path(number % self.venue.shows) + "/holds";
+        let (_, hold) = api.for_fan(&fan, "only", "POST", &holds, &json!({"seats": seats})).await?;
+        let payments = format!(
+            "/v1/bookings/{}/payments",
+            hold["booking_id"].as_str().with_context(|| hold.to_string())?
+        );
+        let (_, payment) =
+            api.for_fan(&fan, "only", "POST", &payments, &json!({"gateway": "stripe"})).await?;
+        let intent = payment["payment_reference"].as_str().with_context(|| payment.to_string())?;
+
+        self.sandbox.books().act(intent, Action::Pay).map_err(anyhow::Error::msg)?;
+        let paid = self.sandbox.books().orders[intent].clone();
+        for event in Sandbox::events(&(paid, None)) {
+            let (header, signature) = self.sandbox.sign(Provider::Stripe, &event);
+            let (status, answer) = api
+                .send("POST", "/v1/webhooks/stripe", &format!("{header}: {signature}\r\n"), &event)
+                .await?;
+            ensure!(status == 200, "a webhook got {status}: {answer}");
+        }
+        Ok(())
+    }
+}
+
+impl Report for Checkouts {
+    fn text(&self) -> String {
+        let Cpu { server, redis, postgres, generator } = self.cpu_micros_per_checkout.unwrap_or_default();
+        format!(
+            "{}\np50 {:.0} ms, p99 {:.0} ms. CPU a checkout, µs: server {server:.0}, Redis {redis:.0}, Postgres {postgres:.0}; \
+             generator and sandbox {generator:.0}",
+            report::goals(&[Goal::at_least("checkouts a second", self.per_second, 1_000.0, "")]),
+            self.p50_ms,
+            self.p99_ms,
+        )
+    }
+
+    fn breaches(&self) -> &[String] {
+        &self.breaches
+    }
+}

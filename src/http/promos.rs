@@ -1,0 +1,90 @@
+//! Promo codes, and putting one on a hold.
+
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::auth::Admin;
+use super::bookings::BookingView;
+use super::extract::{Json, Path, Query};
+use super::{AppState, Routes};
+use crate::domain::{BookingId, Caller, Id, Line, Promo, Published, promo_code};
+use crate::service::booking::Seated;
+use crate::service::catalog::Saved;
+use crate::service::{Page, Paging, Result};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(put_promo_code, get_promo_code, delete_promo_code))
+        .routes(routes!(list_promo_codes))
+        .routes(routes!(apply_promo_code, remove_promo_code))
+}
+
+fn folded(code: Id) -> Id {
+    promo_code(&code).unwrap_or(code)
+}
+
+/// Create or replace a promo code
+///
+/// Codes are the same in any letter case. Bookings that have the code keep their discount.
+#[utoipa::path(put, path = "/v1/promo-codes/{code}", tag = "publishing", security(("admin" = [])), request_body = Promo,
+    responses((status = OK, body = Published<Promo>), (status = CREATED, body = Published<Promo>)))]
+async fn put_promo_code(
+    app: AppState,
+    _: Admin,
+    Path(code): Path<Id>,
+    body: Json<Promo>,
+) -> Result<Saved<Published<Promo>>> {
+    body.0.discount()?;
+    app.engine.catalog.put(folded(code), body.0).await
+}
+
+/// Read a promo code
+#[utoipa::path(get, path = "/v1/promo-codes/{code}", tag = "publishing", security(("admin" = [])),
+    responses((status = OK, body = Published<Promo>)))]
+async fn get_promo_code(app: AppState, _: Admin, Path(code): Path<Id>) -> Result<Json<Published<Promo>>> {
+    app.engine.catalog.get(folded(code)).await.map(Json)
+}
+
+/// List promo codes
+#[utoipa::path(get, path = "/v1/promo-codes", tag = "publishing", security(("admin" = [])), params(Paging),
+    responses((status = OK, body = Page<Published<Promo>>)))]
+async fn list_promo_codes(
+    app: AppState,
+    _: Admin,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Published<Promo>>>> {
+    app.engine.catalog.list(&paging).await.map(Json)
+}
+
+/// Delete a promo code
+#[utoipa::path(delete, path = "/v1/promo-codes/{code}", tag = "publishing", security(("admin" = [])), responses((status = NO_CONTENT)))]
+async fn delete_promo_code(app: AppState, _: Admin, Path(code): Path<Id>) -> Result<StatusCode> {
+    app.engine.catalog.delete::<Promo>(&folded(code)).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct PromoChoice {
+    code: Line,
+}
+
+/// Put a promo code on an unpaid hold, in place of any other
+#[utoipa::path(put, path = "/v1/bookings/{id}/promo", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
+    request_body = PromoChoice, responses((status = OK, body = BookingView)))]
+async fn apply_promo_code(
+    app: AppState,
+    caller: Caller,
+    Path(id): Path<BookingId>,
+    body: Json<PromoChoice>,
+) -> Result<Seated> {
+    app.engine.bookings.apply_promo(&caller, id, &body.0.code).await
+}
+
+/// Take the promo code off an unpaid hold
+#[utoipa::path(delete, path = "/v1/bookings/{id}/promo", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
+    responses((status = OK, body = BookingView)))]
+async fn remove_promo_code(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Seated> {
+    app.engine.bookings.remove_promo(&caller, id).await
+}
