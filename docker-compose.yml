@@ -23,6 +23,13 @@ services:
       HOTSEAT_SIGNING_KEY: ${HOTSEAT_SIGNING_KEY:?see docs/operations.md}
       DATABASE_URL: postgres://hotseat:${POSTGRES_PASSWORD:?see docs/operations.md}@postgres/hotseat
       REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/operations.md}@redis:6379
+      # A gateway is off while its secret key is empty.
+      HOTSEAT_STRIPE_SECRET_KEY: ${HOTSEAT_STRIPE_SECRET_KEY:-}
+      HOTSEAT_STRIPE_PUBLISHABLE_KEY: ${HOTSEAT_STRIPE_PUBLISHABLE_KEY:-}
+      HOTSEAT_STRIPE_WEBHOOK_SECRET: ${HOTSEAT_STRIPE_WEBHOOK_SECRET:-}
+      HOTSEAT_RAZORPAY_KEY_ID: ${HOTSEAT_RAZORPAY_KEY_ID:-}
+      HOTSEAT_RAZORPAY_SECRET_KEY: ${HOTSEAT_RAZORPAY_SECRET_KEY:-}
+      HOTSEAT_RAZORPAY_WEBHOOK_SECRET: ${HOTSEAT_RAZORPAY_WEBHOOK_SECRET:-}
     ports: ["127.0.0.1:8080:8080"]
     # Requests under way get up to 15 s.
     stop_grace_period: 30s

@@ -78,3 +78,37 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} is near its limit of connections."}
+
+      # Every instance reports the same count, from Postgres.
+      - alert: HotseatRefundFailed
+        expr: max(hotseat_refunds{status="failed"}) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "A refund has failed, and a fan is still owed the money."}
+
+      # A refund's job lasts for as long as the gateway has it pending, so it gets a day.
+      - alert: HotseatOutboxStuck
+        expr: >-
+          max by (queue) (hotseat_outbox_age_seconds{queue="cancelled_shows"}) > 900
+          or max by (queue) (hotseat_outbox_age_seconds) > 86400
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "A job in {{ $labels.queue }} is overdue."}
+
+      # A call that is rejected was answered, and does not count.
+      - alert: HotseatGatewayFailing
+        expr: >-
+          sum by (gateway) (rate(hotseat_gateway_seconds_count{outcome="unavailable"}[1m]))
+          / sum by (gateway) (rate(hotseat_gateway_seconds_count[1m])) > 0.1
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "Over 10% of calls to {{ $labels.gateway }} fail."}
+
+      # Anyone can send one, and a stray has left the window before this fires.
+      - alert: HotseatBadWebhookSignatures
+        expr: >-
+          sum by (gateway) (rate(hotseat_webhooks_total{outcome="bad_signature"}[5m]))
+          / sum by (gateway) (rate(hotseat_webhooks_total[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "Over 10% of webhooks for {{ $labels.gateway }} have a bad signature."}

@@ -174,3 +174,62 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: a is near its limit of connections.}
+
+  - name: a refund fails, and is later retried
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_refunds{instance="a", status="pending"}', values: 3+0x60}
+      - {series: 'hotseat_refunds{instance="a", status="failed"}', values: 0+0x19 1+0x19 0+0x20}
+      - {series: 'hotseat_refunds{instance="b", status="failed"}', values: 0+0x19 1+0x19 0+0x20}
+    alert_rule_test:
+      - {alertname: HotseatRefundFailed, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatRefundFailed
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "A refund has failed, and a fan is still owed the money."}
+      - {alertname: HotseatRefundFailed, eval_time: 11m, exp_alerts: []}
+
+  - name: a cancelled show stalls, one refund is an hour old, and another passes a day
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_outbox_age_seconds{instance="a", queue="cancelled_shows"}', values: 0+15x100}
+      - {series: 'hotseat_outbox_age_seconds{instance="a", queue="refunds_razorpay"}', values: 3600+15x100}
+      - {series: 'hotseat_outbox_age_seconds{instance="a", queue="refunds_stripe"}', values: 85500+15x100}
+    alert_rule_test:
+      - {alertname: HotseatOutboxStuck, eval_time: 14m, exp_alerts: []}
+      - alertname: HotseatOutboxStuck
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: cancelled_shows}
+            exp_annotations: {summary: A job in cancelled_shows is overdue.}
+          - exp_labels: {severity: warning, queue: refunds_stripe}
+            exp_annotations: {summary: A job in refunds_stripe is overdue.}
+
+  - name: one gateway blinks and later fails, while the other only rejects
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_gateway_seconds_count{gateway="stripe", outcome="ok"}', values: 0+100x40}
+      - {series: 'hotseat_gateway_seconds_count{gateway="stripe", outcome="unavailable"}', values: 0 0 100+0x17 200+100x20}
+      - {series: 'hotseat_gateway_seconds_count{gateway="razorpay", outcome="rejected"}', values: 0+100x40}
+    alert_rule_test:
+      - {alertname: HotseatGatewayFailing, eval_time: 1m, exp_alerts: []}
+      - {alertname: HotseatGatewayFailing, eval_time: 3m, exp_alerts: []}
+      - alertname: HotseatGatewayFailing
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: critical, gateway: stripe}
+            exp_annotations: {summary: Over 10% of calls to stripe fail.}
+
+  - name: one gateway's webhook secret is wrong, and the other gets a stray request
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_webhooks_total{gateway="stripe", outcome="bad_signature"}', values: 0+5x60}
+      - {series: 'hotseat_webhooks_total{gateway="razorpay", outcome="bad_signature"}', values: 1 1 2+0x58}
+    alert_rule_test:
+      - {alertname: HotseatBadWebhookSignatures, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatBadWebhookSignatures
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, gateway: stripe}
+            exp_annotations: {summary: Over 10% of webhooks for stripe have a bad signature.}
