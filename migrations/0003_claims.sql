@@ -91,3 +91,21 @@ BEGIN
     FROM unnest(claim_owners, claim_seats, claim_versions) AS claim (owner, seat, version)
     WHERE owner <> ALL (refused);
 END $$;
+
+-- Makes one user's confirms take turns, then counts the seats of their other bookings of the show.
+CREATE FUNCTION lock_standing(
+    first_id uuid, last_id uuid, of_show bigint, except_id uuid, user_lock bigint,
+    OUT held bigint, OUT sold bigint, OUT show_is_cancelled boolean
+)
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(user_lock);
+    SELECT coalesce(sum(cardinality(seats))
+                    FILTER (WHERE status = 'PENDING_PAYMENT' AND expires_at > statement_timestamp()), 0),
+           coalesce(sum(cardinality(seats)) FILTER (WHERE status = 'CONFIRMED'), 0),
+           (SELECT cancelled FROM show WHERE key = of_show)
+    INTO held, sold, show_is_cancelled
+    -- OFFSET 0 keeps the planner to the user's few rows, and off the show's many.
+    FROM (SELECT * FROM booking WHERE id BETWEEN first_id AND last_id OFFSET 0) own
+    WHERE show_key = of_show AND id <> except_id;
+END $$;

@@ -20,6 +20,18 @@ use crate::stack::{Build, Stack};
 use crate::venue::{SeatId, Venue};
 use crate::workload::Workload;
 
+#[derive(clap::Args)]
+pub struct Settings {
+    #[command(flatten)]
+    load: Load,
+    /// By default one a core
+    #[arg(long)]
+    server_threads: Option<usize>,
+    /// The server's HOTSEAT_POSTGRES_POOL
+    #[arg(long, default_value_t = 16)]
+    postgres_pool: u16,
+}
+
 #[derive(Serialize)]
 pub struct Checkouts {
     per_second: f64,
@@ -30,13 +42,14 @@ pub struct Checkouts {
     breaches: Vec<String>,
 }
 
-pub async fn run(load: Load) -> Result<Checkouts> {
+pub async fn run(&Settings { load, server_threads, postgres_pool }: &Settings) -> Result<Checkouts> {
     let (stack, (sandbox, _sandbox_runs)) = (Stack::start(Mode::Standalone)?, Sandbox::start()?);
     // Each fan carries its own webhook, and so knows when its booking is confirmed.
     sandbox.behave(Behaviour { webhook_copies: 0, ..Behaviour::default() });
     stack.reset().await?;
-    let (server, venue) =
-        (stack.serve_with(Build::HOTSEAT, &sandbox.settings())?, load.venue(Workload::Spread));
+    let settings = [sandbox.settings(), vec![("HOTSEAT_POSTGRES_POOL", postgres_pool.to_string())]].concat();
+    let server = stack.serve_with(Build { threads: server_threads, ..Build::HOTSEAT }, &settings)?;
+    let venue = load.venue(Workload::Spread);
     venue.publish(&server.target).await?;
 
     let _progress = report::timed_progress(load.warm_up + load.seconds);

@@ -45,7 +45,7 @@ enum Command {
     /// Measure hotseat and the two baselines in turns, on a local stack
     Compare(compare::Settings),
     /// Hold, pay at the sandbox gateway and confirm by webhook, on a local stack
-    Checkout(run::Load),
+    Checkout(checkout::Settings),
     /// Inject faults into a local stack under load, and check every promise
     Chaos(chaos::Settings),
     /// Measure overload, many shows, a long past and bad clients, on a local stack
@@ -61,7 +61,7 @@ fn main() -> ExitCode {
         let is_clean = match command {
             Command::Run(settings) => report::print(&run::run(&settings).await?, json),
             Command::Compare(settings) => report::print(&compare::run(&settings).await?, json),
-            Command::Checkout(load) => report::print(&checkout::run(load).await?, json),
+            Command::Checkout(settings) => report::print(&checkout::run(&settings).await?, json),
             Command::Chaos(settings) => report::print(&chaos::run(&settings).await?, json),
             Command::Limits(settings) => report::print(&limits::run(&settings).await?, json),
             Command::Serve(settings) => baseline::serve(&settings).await.map(|()| true)?,

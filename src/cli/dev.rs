@@ -61,14 +61,17 @@ pub async fn run(settings: DevSettings) -> Result<()> {
     let url = format!("http://{}", instance.address);
     sandbox.send_webhooks_to(url.clone());
     let sandbox_url = format!("http://{}", sandbox.address);
-    let env_file = home.write_env(&[
+    let gateways = sandbox.settings();
+    let addresses = [
         ("HOTSEAT_URL", &url),
         ("HOTSEAT_ADMIN_KEY", &secrets.admin_key),
         ("HOTSEAT_BOOKING_KEY", &secrets.booking_key),
         ("DATABASE_URL", &database_url),
         ("REDIS_URL", &redis_url),
         ("HOTSEAT_SANDBOX_URL", &sandbox_url),
-    ])?;
+    ];
+    let exported = addresses.into_iter().chain(gateways.iter().map(|(name, value)| (*name, value)));
+    let env_file = home.write_env(&exported.collect::<Vec<_>>())?;
     println!(
         "\nhotseat is running at {url}\n\n  admin key    {}\n  booking key  {}\n\n\
          `. {}` puts these in your shell. To hold two seats:\n\n\

@@ -7,7 +7,9 @@ use sqlx::types::Json;
 use sqlx::{FromRow, QueryBuilder, Row};
 
 use super::{Db, Result};
-use crate::domain::{Booking, BookingId, Extras, Line, Moment, Reference, SeatNo, ShowKey, Status, UserId};
+use crate::domain::{
+    Booking, BookingId, Extras, HistoryEntry, Line, Moment, Reference, SeatNo, ShowKey, Status, UserId,
+};
 
 macro_rules! select_bookings {
     ($rest:literal) => {
@@ -93,9 +95,11 @@ pub(super) fn stored_extras(booking: &Booking) -> Option<Json<&Extras>> {
     (*booking.extras != Extras::default()).then_some(Json(&booking.extras))
 }
 
-pub async fn save(db: &mut Db, booking: &Booking) -> Result<()> {
+/// With the event that says what changed.
+pub async fn save(db: &mut Db, booking: &Booking, entry: &HistoryEntry, test: bool) -> Result<()> {
     sqlx::query(
-        "UPDATE booking SET status = $2::booking_status, seats = $3, prices = $4, amount = $5, expires_at = $6,
+        "WITH told AS (INSERT INTO event (booking_id, test, at, actor, doc) VALUES ($1, $11, $12, $13, $14))
+         UPDATE booking SET status = $2::booking_status, seats = $3, prices = $4, amount = $5, expires_at = $6,
                             extended = $7, payment_pending = $8, grace_until = $9, extras = $10
          WHERE id = $1",
     )
@@ -108,7 +112,7 @@ pub async fn save(db: &mut Db, booking: &Booking) -> Result<()> {
     .bind(booking.extended)
     .bind(booking.payment_pending)
     .bind(booking.grace_until)
-    .bind(stored_extras(booking))
+    .bind(stored_extras(booking)).bind(test).bind(entry.at).bind(entry.by).bind(Json(&entry.event))
     .execute(db)
     .await?;
     Ok(())
@@ -130,22 +134,15 @@ pub struct Standing {
 /// Makes the user's confirms take turns. Needs [`lock`], which keeps the show from being cancelled meanwhile.
 pub async fn lock_standing(db: &mut Db, booking: &Booking) -> Result<Standing> {
     let lock = i64::from_be_bytes(booking.id.user_tag()) ^ booking.show_key.0;
-    sqlx::query("SELECT pg_advisory_xact_lock($1)").bind(lock).execute(&mut *db).await?;
     let ids = BookingId::all_of(&booking.user_id);
-    // OFFSET 0 keeps the planner to the user's few rows, and off the show's many.
-    Ok(sqlx::query_as(
-        "SELECT coalesce(sum(cardinality(seats))
-                    FILTER (WHERE status = 'PENDING_PAYMENT' AND expires_at > statement_timestamp()), 0) AS held,
-                coalesce(sum(cardinality(seats)) FILTER (WHERE status = 'CONFIRMED'), 0) AS sold,
-                (SELECT cancelled FROM show WHERE key = $3) AS show_is_cancelled
-         FROM (SELECT * FROM booking WHERE id BETWEEN $1 AND $2 OFFSET 0) own WHERE show_key = $3 AND id <> $4",
-    )
-    .bind(ids.start())
-    .bind(ids.end())
-    .bind(booking.show_key)
-    .bind(booking.id)
-    .fetch_one(db)
-    .await?)
+    Ok(sqlx::query_as("SELECT * FROM lock_standing($1, $2, $3, $4, $5)")
+        .bind(ids.start())
+        .bind(ids.end())
+        .bind(booking.show_key)
+        .bind(booking.id)
+        .bind(lock)
+        .fetch_one(db)
+        .await?)
 }
 
 pub async fn show_is_cancelled(db: &mut Db, booking: &Booking) -> Result<bool> {

@@ -50,6 +50,31 @@ pub async fn claim(
     .await?)
 }
 
+/// Like [`claim`], for a booking that most likely has the seats already, which is the cheaper case.
+pub async fn renew(
+    db: &mut Db,
+    show: ShowKey,
+    seats: &[SeatNo],
+    owner: BookingId,
+    state: SeatState,
+) -> Result<Vec<SeatRow>> {
+    let deadline = if let SeatState::HeldUntil(deadline) = state { Some(deadline) } else { None };
+    let renewed: Vec<(SeatNo, i32)> = sqlx::query_as(
+        "UPDATE show_seat SET taken_until = coalesce($4, 'infinity'), version = version + 1
+         WHERE show_key = $1 AND seat = ANY ($2) AND owner = $3 RETURNING seat, version",
+    )
+    .bind(show)
+    .bind(seats)
+    .bind(owner)
+    .bind(deadline)
+    .fetch_all(&mut *db)
+    .await?;
+    if renewed.len() < seats.len() {
+        return claim(db, show, seats, owner, state).await;
+    }
+    Ok(renewed.into_iter().map(|(seat, version)| SeatRow { seat, state, owner, version }).collect())
+}
+
 /// Frees those of `seats` that are still the owner's, and returns them.
 pub async fn free(db: &mut Db, show: ShowKey, seats: &[SeatNo], owner: BookingId) -> Result<Vec<SeatRow>> {
     if seats.is_empty() {

@@ -5,7 +5,6 @@ use super::{Bookings, Seated};
 use crate::domain::{
     Booking, BookingId, Caller, Event, HistoryEntry, House, Moment, Refusal, Role, Ruling, SeatRow, SeatState,
 };
-use crate::ledger::events::{self, NewEvent};
 use crate::ledger::{self, Db, bookings, promos, seats};
 use crate::service::Result;
 
@@ -27,17 +26,15 @@ impl Transition {
     /// Stores what a rule has done to `self.booking`. Refuses if one of its seats cannot be had.
     pub async fn record(&mut self, db: &mut Db, event: Event) -> ledger::Result<()> {
         self.move_seats(db).await?;
-        bookings::save(db, &self.booking).await?;
         if self.booking.extras.promo.is_some() || self.recorded.extras.promo.is_some() {
             promos::follow(db, &self.booking).await?;
         }
         let expiry = self.unrecorded_expiry.take().map(|expiry| (expiry, Role::System));
-        let entries = expiry.into_iter().chain([(event, self.by)]).map(|(event, by)| {
+        for (event, by) in expiry.into_iter().chain([(event, self.by)]) {
             self.events.push(event.name());
             let entry = HistoryEntry { event, at: self.now, by };
-            NewEvent { booking: self.booking.id, test: self.house.show.terms.test, entry }
-        });
-        events::append(db, &entries.collect::<Vec<_>>()).await?;
+            bookings::save(db, &self.booking, &entry, self.house.show.terms.test).await?;
+        }
         self.recorded = self.booking.clone();
         Ok(())
     }
@@ -64,7 +61,11 @@ impl Transition {
         let kept = if after == SeatState::Free { &[][..] } else { &self.booking.seats };
         if !kept.is_empty() {
             // Even the seats that it has: its deadline may pass, and someone take one, at any moment.
-            let claimed = seats::claim(db, show_key, kept, id, after).await?;
+            let claimed = if *kept == self.recorded.seats && before != SeatState::Free {
+                seats::renew(db, show_key, kept, id, after).await?
+            } else {
+                seats::claim(db, show_key, kept, id, after).await?
+            };
             self.house.require_all(kept, &claimed)?;
             self.changed_seats.extend(claimed);
         }

@@ -14,6 +14,7 @@ use crate::service::{Error, Result};
 /// Grants keep a new hold's seats meanwhile, so only seat maps wait for this.
 const GATHER: Duration = Duration::from_millis(110);
 const TICK: Duration = Duration::from_millis(5);
+const TRIES: usize = 3;
 
 impl Inventory {
     /// For a change that must be in force on every instance before it is answered.
@@ -73,10 +74,15 @@ impl Inventory {
     }
 
     async fn copy(&self, active: &ActiveShow, rows: &[SeatRow], withdrawn: Option<BookingId>) {
-        if let Err(Error::Internal(error)) =
-            self.live.apply(&active.live, rows, withdrawn).await.map_err(Error::from)
-        {
-            tracing::error!(%error, "seats could not be copied to Redis");
+        // A cluster's client gives up on a slot that keeps moving. A Redis that is down refuses at once.
+        for _ in 0..TRIES {
+            match self.live.apply(&active.live, rows, withdrawn).await.map_err(Error::from) {
+                Ok(()) => return,
+                Err(Error::Internal(error)) => {
+                    return tracing::error!(%error, "seats could not be copied to Redis");
+                }
+                Err(_) => {}
+            }
         }
     }
 }
