@@ -47,7 +47,8 @@ CREATE TABLE outbox (
     subject    text NOT NULL,
     attempts   integer NOT NULL DEFAULT 0,
     created_at timestamptz NOT NULL DEFAULT now(),
-    due_at     timestamptz NOT NULL DEFAULT now()
+    due_at     timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (queue, subject)
 );
 CREATE INDEX outbox_due ON outbox (queue, due_at);
 

@@ -121,6 +121,12 @@ impl Payment {
         }
     }
 
+    /// Gateways move three-decimal currencies only in whole hundredths, so the fan gets the odd part.
+    pub fn due_back(&self) -> Money {
+        let step = if self.gateway.is_gateway() && self.currency.decimals() == 3 { 10 } else { 1 };
+        ((self.owed + step - 1) / step * step).min(self.amount)
+    }
+
     /// A gateway's payment that bought nothing is owed back whole. The caller refunds its own.
     pub fn settle(&mut self, verdict: Verdict, now: Moment) {
         (self.status, self.outcome, self.settled_at, self.check_at) =

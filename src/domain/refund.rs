@@ -126,8 +126,7 @@ pub fn absorb_refund(refunds: &mut Vec<Refund>, payment: &Payment, report: &Gate
     (refund.reference, refund.amount) = (Some(report.reference.clone()), report.amount);
 }
 
-/// Makes hotseat's refunds of a payment add up to what is owed, but never, with those made elsewhere, to
-/// more than was paid.
+/// Makes a payment's refunds add up to what is owed. Those made elsewhere count towards it.
 pub fn balance_refunds(refunds: &mut Vec<Refund>, payment: &Payment, now: Moment) {
     let total = |made_elsewhere| -> Money {
         let counted = refunds
@@ -135,7 +134,7 @@ pub fn balance_refunds(refunds: &mut Vec<Refund>, payment: &Payment, now: Moment
             .filter(|refund| refund.made_elsewhere == made_elsewhere && refund.status != RefundStatus::Void);
         counted.map(|refund| refund.amount).sum()
     };
-    let mut excess = total(false) - payment.owed.min(payment.amount - total(true));
+    let mut excess = total(false) - (payment.due_back() - total(true)).max(0);
     if excess < 0 {
         refunds.push(Refund::new(payment, -excess, now));
     }

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    BookingId, Cancellation, Charge, Currency, Extras, Id, Layout, Line, MAX_PRICE, Moment, Money, PriceList,
-    Pricing, Refusal, SeatNo, SeatRow, ShowTime, check_charges,
+    BookingId, CancellationPreset, Charge, Currency, Extras, Id, Layout, Line, MAX_PRICE, Moment, Money,
+    OwnPricing, Preset, PriceList, PricingPreset, Refusal, SeatNo, SeatRow, ShowTime, Tiers, check_charges,
 };
 
 /// The most seats in any booking, the box office's included, and the highest cap for a user.
@@ -73,12 +73,14 @@ pub struct ShowTerms {
     #[schema(default = 10, minimum = 1, maximum = 1000)]
     pub max_seats_per_user: u32,
     #[serde(default)]
-    pub pricing: Pricing,
+    #[schema(inline)]
+    pub pricing: Preset<PricingPreset, OwnPricing>,
     /// Fees and taxes, in the order in which they are worked out.
     #[serde(default)]
     pub charges: Vec<Charge>,
     #[serde(default)]
-    pub cancellation: Cancellation,
+    #[schema(inline)]
+    pub cancellation: Preset<CancellationPreset, Tiers>,
     pub format: Option<Line>,
     pub language: Option<Line>,
     /// Never listed in public, and can be deleted with its bookings.
@@ -165,6 +167,11 @@ impl Show {
             ShowStatus::Open | ShowStatus::Scheduled => "its sale has not opened",
         };
         Err(Refusal::NotOnSale(reason))
+    }
+
+    /// It has begun, and is no longer selling.
+    pub fn is_over(&self, now: Moment) -> bool {
+        now >= self.starts_at.max(self.sale.end)
     }
 
     /// The box office has no sale window, and no limit of its own.

@@ -30,12 +30,16 @@ pub struct Job {
     pub attempts: i32,
 }
 
+/// A subject has one job. One that is there already begins again, under an id that no worker is about to finish.
 pub async fn add(db: &mut Db, queue: Queue, subject: &str) -> Result<()> {
-    sqlx::query("INSERT INTO outbox (queue, subject) VALUES ($1, $2)")
-        .bind(queue.name())
-        .bind(subject)
-        .execute(db)
-        .await?;
+    sqlx::query(
+        "INSERT INTO outbox (queue, subject) VALUES ($1, $2)
+         ON CONFLICT (queue, subject) DO UPDATE SET id = DEFAULT, attempts = 0, due_at = now()",
+    )
+    .bind(queue.name())
+    .bind(subject)
+    .execute(db)
+    .await?;
     Ok(())
 }
 

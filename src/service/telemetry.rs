@@ -5,6 +5,7 @@ use metrics_exporter_prometheus::{BuildError, Matcher, PrometheusBuilder, Promet
 
 const SECONDS: [f64; 16] =
     [0.000_25, 0.000_5, 0.001, 0.002, 0.004, 0.007, 0.01, 0.015, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0];
+const GATEWAY_SECONDS: [f64; 10] = [0.01, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0];
 const SIZES: [f64; 10] = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 512.0];
 
 /// Installs the process's recorder. The caller runs the handle's upkeep.
@@ -12,6 +13,7 @@ pub fn install() -> Result<PrometheusHandle, BuildError> {
     let handle = PrometheusBuilder::new()
         .set_buckets(&SECONDS)?
         .set_buckets_for_metric(Matcher::Suffix("_batch_size".into()), &SIZES)?
+        .set_buckets_for_metric(Matcher::Full("hotseat_gateway_seconds".into()), &GATEWAY_SECONDS)?
         .install_recorder()?;
     describe();
     Ok(handle)
@@ -71,6 +73,9 @@ fn describe() {
     }
     for &event in <crate::domain::Event as strum::VariantNames>::VARIANTS {
         counter!("hotseat_transitions_total", "event" => event).increment(0);
+    }
+    for gateway in ["stripe", "razorpay"] {
+        counter!("hotseat_webhooks_total", "gateway" => gateway, "outcome" => "bad_signature").increment(0);
     }
     for store in ["postgres", "redis"] {
         counter!("hotseat_store_errors_total", "store" => store).increment(0);

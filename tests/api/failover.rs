@@ -90,7 +90,8 @@ async fn a_planned_failover_is_followed_with_one_sentinel_dead() {
     let reaches_new_primary = async || {
         world.fan("ravi").key("one").hold(&["A2"]).await;
         world.fan("mina").hold(&["A1"]).await;
-        let stats = world.redis.nodes[1].command::<String>(&["INFO", "commandstats"]).unwrap();
+        // A sentinel cuts off every client of the node that it promotes, this one too.
+        let stats = world.redis.nodes[1].command::<String>(&["INFO", "commandstats"]).unwrap_or_default();
         world.redis.nodes[1].is_primary() && stats.contains("cmdstat_evalsha")
     };
     eventually(true, reaches_new_primary).await;

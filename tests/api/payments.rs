@@ -19,6 +19,9 @@ on_both_gateways!(
     a_silent_gateway_is_asked,
     seats_are_kept_while_money_is_in_flight_and_no_longer: {"hold_seconds": 3, "payment_grace_seconds": 0},
     a_late_payment_gets_all_its_seats_or_a_refund: {"hold_seconds": 3, "payment_grace_seconds": 0, "payment_ceiling_seconds": 1},
+    a_refused_payment_keeps_no_seats_past_the_fans_time: {"hold_seconds": 4, "payment_grace_seconds": 0},
+    a_payment_that_comes_after_the_show_is_refunded: {"hold_seconds": 3, "payment_grace_seconds": 0, "payment_ceiling_seconds": 1},
+    paying_late_gets_no_second_use_of_a_code: {"hold_seconds": 3, "payment_grace_seconds": 0, "payment_ceiling_seconds": 1},
     a_total_below_the_minimum_is_not_sent_to_the_gateway: {"prices": {"Gold": 20, "Silver": 0}},
 );
 
@@ -246,6 +249,40 @@ async fn a_late_payment_gets_all_its_seats_or_a_refund(shop: Shop) {
         assert_eq!(shop.status(hold).await, status);
     }
     shop.world.fan("mina").hold(&["B1"]).await.expect(201);
+}
+
+async fn a_refused_payment_keeps_no_seats_past_the_fans_time(shop: Shop) {
+    let (hold, payment) = shop.checkout(&["A1"]).await;
+    shop.asha.swap(&hold, &["C1"]).await.expect(200);
+    shop.pay(&payment).await;
+    eventually("EXPIRED", async || shop.status(&hold).await).await;
+    shop.assert_refunded(&payment, &[65_000]).await;
+}
+
+async fn a_payment_that_comes_after_the_show_is_refunded(shop: Shop) {
+    let (hold, payment) = shop.checkout(&["A1"]).await;
+    shop.act(&payment, Action::Stall);
+    shop.world.patch_show(json!({"starts_at": "2020-01-01T20:00:00Z"})).await.expect(200);
+    eventually("EXPIRED", async || shop.status(&hold).await).await;
+    shop.pay(&payment).await;
+    shop.assert_refunded(&payment, &[65_000]).await;
+}
+
+async fn paying_late_gets_no_second_use_of_a_code(shop: Shop) {
+    let once = json!({"percent_off": 10, "max_uses_per_user": 1});
+    shop.world.admin().put("/v1/promo-codes/ONCE", once).await.expect(201);
+    let mut payments = Vec::new();
+    for seat in ["A1", "A2"] {
+        let hold = shop.asha.hold(&[seat]).await.expect(201);
+        shop.asha.act(&hold, "promo", json!({"code": "once"})).await.expect(200);
+        payments.push(shop.start(&hold, seat).await.expect(201));
+        shop.act(payments.last().unwrap(), Action::Stall);
+        eventually("EXPIRED", async || shop.status(&hold).await).await;
+    }
+    for (payment, refunds) in payments.iter().zip([&[][..], &[58_500]]) {
+        shop.pay(payment).await;
+        shop.assert_refunded(payment, refunds).await;
+    }
 }
 
 async fn a_total_below_the_minimum_is_not_sent_to_the_gateway(shop: Shop) {

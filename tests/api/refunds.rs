@@ -6,6 +6,9 @@ use crate::support::*;
 on_both_gateways!(
     a_refund_whose_answer_is_lost_is_made_once,
     money_refunded_in_the_dashboard_is_not_refunded_again,
+    a_refund_in_the_dashboard_counts_towards_what_is_owed,
+    a_payment_that_was_refunded_before_it_was_heard_of_buys_nothing,
+    a_refund_is_in_units_that_the_gateway_takes: {"currency": "KWD"},
     a_refund_is_followed_to_its_end_and_a_failed_one_can_be_retried,
     reconcile_mends_what_it_can_and_names_the_rest,
 );
@@ -43,6 +46,28 @@ async fn money_refunded_in_the_dashboard_is_not_refunded_again(shop: Shop) {
     refund_in_dashboard(&shop, &payment, 5_000);
     cancel(&shop, &untold).await;
     shop.assert_refunded(&payment, &[5_000, 60_000]).await;
+}
+
+async fn a_refund_in_the_dashboard_counts_towards_what_is_owed(shop: Shop) {
+    let (sale, payment) = shop.buy(&["A1", "A2"]).await;
+    refund_in_dashboard(&shop, &payment, 60_000);
+    shop.world.admin().act(&sale, "cancel", json!({"seats": ["A1"]})).await.expect(200);
+    shop.assert_refunded(&payment, &[60_000, 5_000]).await;
+}
+
+async fn a_payment_that_was_refunded_before_it_was_heard_of_buys_nothing(shop: Shop) {
+    let (hold, payment) = shop.checkout(&["A1"]).await;
+    shop.act(&payment, Action::Pay);
+    refund_in_dashboard(&shop, &payment, 65_000);
+    shop.tell(&shop.order(&payment)).await;
+    shop.assert_refunded(&payment, &[65_000]).await;
+    assert_eq!(shop.status(&hold).await, "PENDING_PAYMENT");
+}
+
+async fn a_refund_is_in_units_that_the_gateway_takes(shop: Shop) {
+    let (sale, payment) = shop.buy(&["A1"]).await;
+    shop.world.admin().act(&sale, "cancel", json!({"refund_percent": 33.333})).await.expect(200);
+    shop.assert_refunded(&payment, &[21_670]).await;
 }
 
 async fn a_refund_is_followed_to_its_end_and_a_failed_one_can_be_retried(shop: Shop) {

@@ -68,7 +68,7 @@ fn number(fields: &Fields, name: &str) -> Option<i64> {
 }
 
 /// `items` are newest first.
-fn list(items: impl Iterator<Item = Value>, query: &Fields) -> Json<Value> {
+fn list(url: &str, items: impl Iterator<Item = Value>, query: &Fields) -> Json<Value> {
     let span = number(query, "created[gte]").unwrap_or(0)..number(query, "created[lt]").unwrap_or(i64::MAX);
     let is_wanted = |item: &Value| {
         span.contains(&item["created"].as_i64().unwrap_or(0))
@@ -77,7 +77,7 @@ fn list(items: impl Iterator<Item = Value>, query: &Fields) -> Json<Value> {
     let mut items = items.filter(is_wanted);
     let data: Vec<_> =
         items.by_ref().take(number(query, "limit").unwrap_or(10).clamp(1, 100) as usize).collect();
-    Json(json!({"object": "list", "data": data, "has_more": items.next().is_some()}))
+    Json(json!({"object": "list", "url": url, "data": data, "has_more": items.next().is_some()}))
 }
 
 async fn create_intent(State(sandbox): Shared, headers: HeaderMap, Form(form): Form<Fields>) -> Answer {
@@ -113,7 +113,7 @@ async fn cancel_intent(State(sandbox): Shared, Path(id): Path<String>) -> Answer
 }
 
 async fn list_intents(State(sandbox): Shared, Query(query): Query<Fields>) -> Json<Value> {
-    list(sandbox.books().of(Provider::Stripe).map(intent), &query)
+    list("/v1/payment_intents", sandbox.books().of(Provider::Stripe).map(intent), &query)
 }
 
 async fn create_refund(State(sandbox): Shared, headers: HeaderMap, Form(form): Form<Fields>) -> Answer {
@@ -135,5 +135,5 @@ async fn list_refunds(State(sandbox): Shared, Query(query): Query<Fields>) -> Js
     let mut refunds: Vec<_> =
         orders.iter().flat_map(|order| order.refunds.iter().map(|made| refund(order, made))).collect();
     refunds.sort_by(|a, b| b["id"].as_str().cmp(&a["id"].as_str()));
-    list(refunds.into_iter(), &query)
+    list("/v1/refunds", refunds.into_iter(), &query)
 }

@@ -3,9 +3,9 @@
 use super::transition::Transition;
 use super::{Bookings, Seated};
 use crate::domain::{
-    BookingId, Caller, Line, MAX_TOTAL, Money, Payment, Provider, Refusal, Status, Verdict, within,
+    Booking, BookingId, Caller, Line, MAX_TOTAL, Money, Payment, Provider, Refusal, Status, Verdict, within,
 };
-use crate::ledger::{self, Db, bookings, payments};
+use crate::ledger::{self, Db, bookings, payments, promos};
 use crate::service::{Error, Result};
 
 impl Bookings {
@@ -19,7 +19,7 @@ impl Bookings {
     ) -> Result<Seated> {
         caller.require_backend()?;
         within("amount", amount, 0..=MAX_TOTAL)?;
-        let settling = self.settle(caller, id, async |db, locked| {
+        let settling = self.settle(caller, id, false, async |db, locked| {
             match payments::find(db, Provider::External, reference, None).await? {
                 Some(known) if known.booking_id == id => Ok(known),
                 Some(_) => Err(Refusal::PaymentReferenceReused.into()),
@@ -44,6 +44,7 @@ impl Bookings {
         &self,
         caller: &Caller,
         id: BookingId,
+        is_refunded: bool,
         find: impl AsyncFnOnce(&mut Db, &Transition) -> ledger::Result<Payment> + Copy,
     ) -> Result<(Seated, Payment)> {
         let attempt = |is_lost| {
@@ -55,7 +56,7 @@ impl Bookings {
                 Ok(payment)
             })
         };
-        match attempt(false).await {
+        match attempt(is_refunded).await {
             // That was rolled back, and the refusal has to be remembered.
             Err(Error::Refused(Refusal::SeatsUnavailable { .. } | Refusal::HoldLost)) => attempt(true).await,
             settled => settled,
@@ -80,6 +81,10 @@ impl Bookings {
         let event = locked.booking.settle(payment, verdict);
         locked.record(db, event).await?;
         payment.settle(verdict, locked.now);
+        if payment.gateway.is_gateway() && locked.booking.status == Status::PendingPayment {
+            // The seats were being kept for this money, so someone has to look when the fan's time is up.
+            payment.check_at = Some(locked.booking.fans_deadline());
+        }
         payments::save(db, payment).await?;
         if payment.owed > 0 {
             locked.update_refunds(db, payment, |_| Ok(())).await?;
@@ -104,11 +109,26 @@ impl Bookings {
 }
 
 /// Redis keeps the cap for holds, but can lose it, and never saw a late payment coming.
-async fn check_may_buy(db: &mut Db, Transition { booking, house, .. }: &Transition) -> ledger::Result<()> {
+async fn check_may_buy(
+    db: &mut Db,
+    Transition { booking, house, now, .. }: &Transition,
+) -> ledger::Result<()> {
     let bookings::Standing { held, sold, show_is_cancelled } = bookings::lock_standing(db, booking).await?;
     // A live hold was within the cap when made, and must not lose to one that may never be paid.
     let others = if booking.status == Status::Expired { held + sold } else { sold };
     let cap = i64::from(booking.user_cap).max(house.show.terms.max_seats_per_user.into());
     let is_over_cap = !booking.box_office && others + booking.seats.len() as i64 > cap;
-    if is_over_cap || show_is_cancelled { Err(Refusal::HoldLost.into()) } else { Ok(()) }
+    let is_too_late = booking.status == Status::Expired
+        && !booking.box_office
+        && (house.show.is_over(*now) || has_spent_its_code(db, booking).await?);
+    if is_over_cap || show_is_cancelled || is_too_late { Err(Refusal::HoldLost.into()) } else { Ok(()) }
+}
+
+/// An expired hold gave its use back. If the same user has taken it again, paying late would get them two.
+async fn has_spent_its_code(db: &mut Db, booking: &Booking) -> ledger::Result<bool> {
+    let Some(applied) = &booking.extras.promo else { return Ok(false) };
+    let Some(most) = promos::lock(db, &applied.code).await?.and_then(|promo| promo.max_uses_per_user) else {
+        return Ok(false);
+    };
+    Ok(promos::uses(db, &applied.code, booking, 0).await?.1 >= most.into())
 }

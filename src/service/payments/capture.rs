@@ -4,7 +4,7 @@ use chrono::Utc;
 use reqwest::header::HeaderMap;
 
 use super::{Payments, Result};
-use crate::domain::{Caller, Payment, Provider, Refusal};
+use crate::domain::{Caller, Money, Payment, Provider, RefundStatus, Refusal};
 use crate::gateway::{Capture, Notice};
 use crate::ledger::payments;
 
@@ -19,7 +19,7 @@ impl Payments {
         match notice? {
             Some(Notice::Captured(capture)) => {
                 if let Some(payment) = self.payment_of(provider, &capture).await? {
-                    self.settle(payment, &capture).await?;
+                    self.settle(payment, &capture, false).await?;
                 }
             }
             Some(Notice::RefundsChanged { reference }) => {
@@ -47,20 +47,35 @@ impl Payments {
         }))
     }
 
+    /// For a capture that no webhook told of in time. Someone may have given the money back by hand since.
+    pub(super) async fn settle_unheard(&self, payment: Payment, capture: &Capture) -> Result<Payment> {
+        if payment.outcome.is_some() {
+            return Ok(payment);
+        }
+        let refunds = self.gateway(payment.gateway)?.refunds_of(&capture.charge, capture.currency).await?;
+        let refunded: Money = refunds
+            .iter()
+            .filter(|refund| refund.status != RefundStatus::Failed)
+            .map(|refund| refund.amount)
+            .sum();
+        self.settle(payment, capture, refunded >= capture.amount).await
+    }
+
     /// What counts is what was captured, even if that is not what was asked for.
-    pub(super) async fn settle(&self, payment: Payment, capture: &Capture) -> Result<Payment> {
+    async fn settle(&self, payment: Payment, capture: &Capture, is_refunded: bool) -> Result<Payment> {
         if payment.outcome.is_some() {
             return Ok(payment);
         }
         let (id, Capture { reference, charge, amount, currency, .. }) = (payment.id, capture);
-        let settling = self.bookings.settle(&Caller::SYSTEM, payment.booking_id, async move |db, _| {
-            let mut payment = payments::get(db, id).await?;
-            if payment.outcome.is_none() {
-                (payment.reference, payment.charge) = (Some(reference.clone()), Some(charge.clone()));
-                (payment.amount, payment.currency) = (*amount, *currency);
-            }
-            Ok(payment)
-        });
+        let settling =
+            self.bookings.settle(&Caller::SYSTEM, payment.booking_id, is_refunded, async move |db, _| {
+                let mut payment = payments::get(db, id).await?;
+                if payment.outcome.is_none() {
+                    (payment.reference, payment.charge) = (Some(reference.clone()), Some(charge.clone()));
+                    (payment.amount, payment.currency) = (*amount, *currency);
+                }
+                Ok(payment)
+            });
         Ok(settling.await?.1)
     }
 }

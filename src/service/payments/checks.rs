@@ -8,8 +8,8 @@ use chrono::{TimeDelta, Utc};
 use futures_util::future::join_all;
 use uuid::Uuid;
 
-use super::{Payments, Result};
-use crate::domain::{Booking, Caller, Moment, Payment, PaymentStatus, Provider, Status};
+use super::{Error, Payments, Result};
+use crate::domain::{Booking, Caller, Moment, Payment, PaymentStatus, Provider, Refusal, Status};
 use crate::gateway::Progress;
 use crate::ledger::payments;
 use crate::service::booking::Seated;
@@ -40,7 +40,7 @@ impl Payments {
             None => Progress::Unpaid,
         };
         match progress {
-            Progress::Captured(capture) => Ok((self.settle(payment, &capture).await?, None)),
+            Progress::Captured(capture) => Ok((self.settle_unheard(payment, &capture).await?, None)),
             progress => Ok((payment, Some(progress))),
         }
     }
@@ -78,8 +78,24 @@ impl Payments {
         // Read first, so that the gateway's word is younger than the end of the fan's time.
         let (booking, now) =
             (self.bookings.find(&Caller::SYSTEM, payment.booking_id).await?.booking, Utc::now());
-        let (payment, Some(progress)) = self.ask_gateway(payment).await? else { return Ok(()) };
-        let next = self.next_check(&payment, &booking, now);
+        if payment.outcome.is_some() {
+            // It was refused while its hold lived on.
+            return self
+                .abandon(&payment, (now < booking.fans_deadline()).then(|| booking.fans_deadline()))
+                .await;
+        }
+        let (id, next) = (payment.id, self.next_check(&payment, &booking, now));
+        let look_again =
+            async || Ok(self.ledger.run(async |db| payments::schedule_check(db, id, next).await).await?);
+        let (payment, progress) = match self.ask_gateway(payment).await {
+            Ok((payment, Some(progress))) => (payment, progress),
+            Ok(_) => return Ok(()),
+            // As after a change of account: asking again soon will not help.
+            Err(error @ Error::Refused(Refusal::GatewayRefused(_))) => {
+                return look_again().await.and(Err(error));
+            }
+            Err(error) => return Err(error),
+        };
         let is_unwanted = booking.require_held(now).is_err();
         match (progress, &payment.reference) {
             (Progress::Cancelled, _) => self.abandon(&payment, if is_unwanted { None } else { next }).await,
@@ -88,7 +104,7 @@ impl Payments {
                 let is_closed = self.gateway(payment.gateway)?.cancel(reference).await?;
                 self.abandon(&payment, next.filter(|_| !is_closed)).await
             }
-            _ => Ok(self.ledger.run(async |db| payments::schedule_check(db, payment.id, next).await).await?),
+            _ => look_again().await,
         }
     }
 
@@ -97,9 +113,12 @@ impl Payments {
         let abandoning = self.bookings.transition(&Caller::SYSTEM, payment.booking_id, async |db, locked| {
             let mut all = payments::of_booking(db, payment.booking_id).await?;
             if let Some(stored) =
-                all.iter_mut().find(|stored| stored.id == payment.id && stored.outcome.is_none())
+                all.iter_mut().find(|stored| stored.id == payment.id && stored.outcome == payment.outcome)
             {
-                (stored.status, stored.check_at) = (PaymentStatus::Abandoned, check_at);
+                stored.check_at = check_at;
+                if stored.outcome.is_none() {
+                    stored.status = PaymentStatus::Abandoned;
+                }
                 payments::save(db, stored).await?;
             }
             let is_waiting =

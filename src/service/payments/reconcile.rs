@@ -76,7 +76,7 @@ impl Payments {
                                 .mended
                                 .push(format!("payment {} was captured, and is now settled", payment.id));
                         }
-                        found.compare(&self.settle(payment, capture).await?, capture);
+                        found.compare(&self.settle_unheard(payment, capture).await?, capture);
                         found.captures += 1;
                     }
                     (None, Some(id)) => found.problems.push(format!(

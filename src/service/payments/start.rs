@@ -42,8 +42,10 @@ impl Payments {
         let (seated, Saved { created, item: mut payment }) = opening.await?;
         let id = payment.id;
         if payment.gateway == Provider::Free {
-            let (_, settled) =
-                self.bookings.settle(caller, booking, async move |db, _| payments::get(db, id).await).await?;
+            let (_, settled) = self
+                .bookings
+                .settle(caller, booking, false, async move |db, _| payments::get(db, id).await)
+                .await?;
             return Ok(Saved { created, item: settled });
         }
 
