@@ -13,9 +13,11 @@ local page = {
 
 files["lua/include"] = { unused = false }
 files["lua/include/page.lua"] = { read_globals = show }
-files["lua/*.lua"] = { read_globals = {} }
+files["lua/include/bitmaps.lua"] = { read_globals = {} }
+files["lua/*.lua"] = { read_globals = { "bitmaps" } }
 for _, names in ipairs({ show, page }) do
   for _, name in ipairs(names) do
     table.insert(files["lua/*.lua"].read_globals, name)
+    table.insert(files["lua/include/bitmaps.lua"].read_globals, name)
   end
 end

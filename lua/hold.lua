@@ -1,20 +1,24 @@
 -- Decides a batch of requests for one show's seats, in order. Each gets all its seats or none.
 -- A winner gets grants, which lapse unless apply.lua replaces them with what Postgres committed.
 --
--- ARGV[1]    the most seats one user may have
+-- ARGV[1]    TERMS: the most seats one user may have, the hold time, the number of pages, and when to
+--            return the bitmaps: 'n'ever, if seats were 't'aken, or 'a'lways
 -- ARGV[2]    the requests, each packed as REQUEST: kind, booking, number of seats
 -- ARGV[3..]  for each request in turn, its user tag and then its seats
 --
--- Returns the show's freshness and, unless it is missing or stale, an answer for each request that
--- fitted in the work budget:
+-- Returns the show's freshness and, unless it is missing or stale, the held and the sold bitmap (each ''
+-- if not read), then an answer for each request that fitted in the work budget:
 --   'won'                   the seats are granted
 --   'free'                  they could be, but the request was a PROBE
 --   'limit'                 the user would have too many
+--   'rest' milliseconds     the user has held these seats over and over, and must leave them that long
 --   'known'                 the booking has, or had, seats here: Postgres has the answer
 --   'same' booking          the user holds exactly these seats under that booking
 --   'taken' booking seats   those seats are gone; the booking is the user's own among them, or NOBODY
 
-local cap, requests = tonumber(ARGV[1]), ARGV[2]
+local TERMS = '>I4I4I4c1'
+local cap, hold_ms, page_count, when_to_map = struct.unpack(TERMS, ARGV[1])
+local requests = ARGV[2]
 
 local REQUEST, SWAP, PROBE = '>c1c16H', 's', 'p'
 local GRANT_MS, WORK_BUDGET = 5000, 4000
@@ -75,6 +79,24 @@ local function grant(booking, user, list, first, last)
   write(user, list)
 end
 
+-- For a user who wants back a seat whose hold ended at `ended`. They may do so for one and a half hold
+-- times; then the seat is everyone else's for one. Returns how long they must wait, if at all.
+local function time_to_rest(user, ended)
+  local field = 'r' .. user
+  local stretch = written[field] or redis.call('HGET', SHOW, field)
+  local began, latest = -math.huge, -math.huge
+  if stretch then
+    began, latest = struct.unpack('>dd', stretch)
+  end
+  local rested_at = math.max(ended, latest + hold_ms) + hold_ms
+  if not stretch or now >= rested_at then
+    began = now
+  elseif now - began > 1.5 * hold_ms then
+    return rested_at - now
+  end
+  write(field, struct.pack('>dd', began, now))
+end
+
 local NO_BOOKINGS = {}
 
 local function decide(kind, booking, first, last)
@@ -84,7 +106,7 @@ local function decide(kind, booking, first, last)
     list, counts, committed = holdings(list, user, booking)
   end
 
-  local taken, yours, overlap, already_granted = '', NOBODY, 0, 0
+  local taken, yours, overlap, already_granted, had_until = '', NOBODY, 0, 0, nil
   for i = first, last do
     local record = written[ARGV[i]] or stored[i - 1]
     if record then
@@ -98,6 +120,8 @@ local function decide(kind, booking, first, last)
           overlap = (owner == yours and overlap or 0) + (seat_state == SOLD and 0 or 1)
           yours = owner
         end
+      elseif owner:sub(1, 8) == user then
+        had_until = math.max(had_until or 0, ends)
       end
     end
   end
@@ -113,15 +137,20 @@ local function decide(kind, booking, first, last)
   elseif kind ~= SWAP and overlap == wanted and counts[yours] == wanted then
     return 'same' .. yours
   elseif taken ~= '' then
+    when_to_map = when_to_map == 't' and 'a' or when_to_map
     return 'taken' .. yours .. taken
   elseif refused then
     return total > cap and 'limit' or 'free'
+  end
+  local rest_ms = had_until and time_to_rest(user, had_until)
+  if rest_ms then
+    return string.format('rest%d', rest_ms)
   end
   grant(booking, user, list or ',', first, last)
   return 'won'
 end
 
-local answers, offset, next_field = { state }, 1, 3
+local answers, offset, next_field = { state, '', '' }, 1, 3
 while offset <= #requests and work < WORK_BUDGET do
   local kind, booking, count
   kind, booking, count, offset = struct.unpack(REQUEST, requests, offset)
@@ -131,5 +160,10 @@ end
 
 if #writes > 0 then
   redis.call('HSET', SHOW, unpack(writes))
+end
+if when_to_map == 'a' then
+  local pages, fields = read_pages(page_count)
+  local held, sold = bitmaps(pages, fields, now)
+  answers[2], answers[3] = held or '', sold or ''
 end
 return answers

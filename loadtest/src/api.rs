@@ -17,6 +17,28 @@ pub struct Target {
     pub booking_key: String,
 }
 
+#[derive(clap::Args)]
+pub struct Deployment {
+    /// Your deployment. Without it, a local stack is started
+    #[arg(long, requires_all = ["admin_key", "booking_key"])]
+    url: Option<Endpoint>,
+    #[arg(long, env = "HOTSEAT_ADMIN_KEY", hide_env_values = true)]
+    admin_key: Option<String>,
+    #[arg(long, env = "HOTSEAT_BOOKING_KEY", hide_env_values = true)]
+    booking_key: Option<String>,
+}
+
+impl Deployment {
+    pub fn target(&self) -> Option<Target> {
+        let first = |keys: &Option<String>| keys.as_ref()?.split(',').next().map(|key| key.trim().to_owned());
+        Some(Target {
+            endpoint: self.url.clone()?,
+            admin_key: first(&self.admin_key)?,
+            booking_key: first(&self.booking_key)?,
+        })
+    }
+}
+
 pub struct Api {
     target: Target,
     connection: Connection,

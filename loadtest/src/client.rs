@@ -46,6 +46,12 @@ impl FromStr for Endpoint {
     }
 }
 
+impl Endpoint {
+    pub fn is_loopback(&self) -> bool {
+        self.host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+    }
+}
+
 #[expect(deprecated, reason = "it takes the provider that the Redis and Postgres clients already bring")]
 fn tls_connector() -> TlsConnector {
     let mut roots = rustls::RootCertStore::empty();

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use hotseat::live::Mode;
-use serde::Serialize;
+
 use serde_json::Value;
 use sqlx::{AssertSqlSafe, Executor};
 use tokio::io::AsyncWriteExt;
@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::api::Api;
 use crate::cpu::resident_mb;
 use crate::driver::Tally;
-use crate::report::{self, Goal, Report, median};
+use crate::report::{self, Findings, Goal, median};
 use crate::run::{Load, Outcome};
 use crate::stack::{Build, Server, Stack};
 use crate::venue::Venue;
@@ -47,24 +47,14 @@ pub struct Settings {
     old_bookings: u32,
 }
 
-#[derive(Serialize)]
-pub struct Limits {
-    goals: Vec<Goal>,
-    breaches: Vec<String>,
-}
-
 struct Bench<'a> {
     settings: &'a Settings,
     stack: Stack,
-    found: Limits,
+    found: Findings,
 }
 
-pub async fn run(settings: &Settings) -> Result<Limits> {
-    let mut bench = Bench {
-        settings,
-        stack: Stack::start(Mode::Standalone)?,
-        found: Limits { goals: vec![], breaches: vec![] },
-    };
+pub async fn run(settings: &Settings) -> Result<Findings> {
+    let mut bench = Bench { settings, stack: Stack::start(Mode::Standalone)?, found: Findings::default() };
     let cases =
         if settings.cases.is_empty() { clap::ValueEnum::value_variants() } else { &settings.cases[..] };
     let progress = report::progress(cases.len() as u64);
@@ -221,7 +211,8 @@ impl Bench<'_> {
         self.fill(include_str!("sql/long_past.sql"), self.settings.old_bookings).await?;
         self.stack.connect().await?.execute("SELECT pg_stat_reset()").await?;
         let (share, _) = self.against_empty(self.settings.load).await?;
-        let scans = "SELECT sum(seq_scan)::float8 FROM pg_stat_user_tables WHERE relname IN ('booking', 'show_seat', 'outbox')";
+        let scans =
+            "SELECT sum(seq_scan)::float8 FROM pg_stat_user_tables WHERE relname IN ('booking', 'show_seat')";
         let scans = sqlx::query_scalar(scans).fetch_one(&mut self.stack.connect().await?).await?;
         let goals = [
             Goal::at_least("a long past: hold rate, as a share of the usual", share, 80.0, "%"),
@@ -277,15 +268,5 @@ impl Bench<'_> {
         ];
         self.note(goals, [quiet]);
         Ok(())
-    }
-}
-
-impl Report for Limits {
-    fn text(&self) -> String {
-        report::goals(&self.goals)
-    }
-
-    fn breaches(&self) -> &[String] {
-        &self.breaches
     }
 }

@@ -7,8 +7,11 @@ mod checkout;
 mod client;
 mod compare;
 mod cpu;
+mod crowd;
 mod driver;
 mod limits;
+mod line;
+mod onsale;
 mod owners;
 mod rebuild;
 mod report;
@@ -50,6 +53,10 @@ enum Command {
     Chaos(chaos::Settings),
     /// Measure overload, many shows, a long past and bad clients, on a local stack
     Limits(limits::Settings),
+    /// Measure best available, live maps and the waiting room, on a local stack
+    Crowd(crowd::Settings),
+    /// Play a whole on-sale, and write an HTML report
+    Onsale(onsale::Settings),
     /// One server of a local stack
     #[command(hide = true)]
     Serve(Box<baseline::Settings>),
@@ -64,6 +71,8 @@ fn main() -> ExitCode {
             Command::Checkout(settings) => report::print(&checkout::run(&settings).await?, json),
             Command::Chaos(settings) => report::print(&chaos::run(&settings).await?, json),
             Command::Limits(settings) => report::print(&limits::run(&settings).await?, json),
+            Command::Crowd(settings) => report::print(&crowd::run(&settings).await?, json),
+            Command::Onsale(settings) => report::print(&onsale::run(&settings).await?, json),
             Command::Serve(settings) => baseline::serve(&settings).await.map(|()| true)?,
         };
         Ok(if is_clean { ExitCode::SUCCESS } else { ExitCode::FAILURE })

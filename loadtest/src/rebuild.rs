@@ -35,13 +35,7 @@ pub async fn measure(stack: &Stack, seats: u32, times: u32) -> Result<Vec<Rebuil
         let seconds = started.elapsed().as_secs_f64();
         ensure!(status == 409, "a hold on a sold-out show got {status}: {answer}");
 
-        let stats: String = stack.redis.nodes[0].command(&["INFO", "latencystats"])?;
-        let p99 =
-            stats.split_once("_evalsha:").and_then(|(_, line)| line.split_once("p99=")?.1.split(',').next());
-        rebuilds.push(Rebuild {
-            seconds,
-            script_p99_ms: p99.context("Redis has no latency figures")?.parse::<f64>()? / 1e3,
-        });
+        rebuilds.push(Rebuild { seconds, script_p99_ms: stack.script_p99_ms()? });
     }
     Ok(rebuilds)
 }

@@ -93,3 +93,19 @@ pub fn goals(goals: &[Goal]) -> String {
     });
     table(["target", "measured", "must", "aim", ""], rows)
 }
+
+#[derive(Default, serde::Serialize)]
+pub struct Findings {
+    pub goals: Vec<Goal>,
+    pub breaches: Vec<String>,
+}
+
+impl Report for Findings {
+    fn text(&self) -> String {
+        goals(&self.goals)
+    }
+
+    fn breaches(&self) -> &[String] {
+        &self.breaches
+    }
+}

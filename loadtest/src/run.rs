@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::value_parser;
 use hdrhistogram::Histogram;
 use hotseat::live::Mode;
@@ -11,9 +11,9 @@ use serde::Serialize;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::api::Target;
+use crate::api::{Deployment, Target};
 use crate::baseline::{self, Design};
-use crate::client::Endpoint;
+
 use crate::cpu::Cpu;
 use crate::driver::{self, NO_ANSWER, Pace, Tally};
 use crate::owners;
@@ -30,13 +30,8 @@ pub struct Settings {
     workload: Workload,
     #[command(flatten)]
     load: Load,
-    /// Your deployment. Without it, a local stack is started
-    #[arg(long, requires_all = ["admin_key", "booking_key"])]
-    url: Option<Endpoint>,
-    #[arg(long, env = "HOTSEAT_ADMIN_KEY", hide_env_values = true)]
-    admin_key: Option<String>,
-    #[arg(long, env = "HOTSEAT_BOOKING_KEY", hide_env_values = true)]
-    booking_key: Option<String>,
+    #[command(flatten)]
+    deployment: Deployment,
     /// What the local stack runs
     #[arg(long, default_value = "hotseat", conflicts_with = "url")]
     design: Design,
@@ -67,6 +62,9 @@ pub struct Load {
     /// Open loop: this many requests a second, each timed from when it was due
     #[arg(long, value_parser = value_parser!(u32).range(1..))]
     pub rate: Option<u32>,
+    /// Stop early, after this many requests
+    #[arg(long)]
+    pub requests: Option<u64>,
     /// Seats a hold
     #[arg(long, default_value_t = 2, value_parser = value_parser!(u32).range(1..=10))]
     pub party: u32,
@@ -102,8 +100,14 @@ impl Load {
         target: &Target,
         stop: CancellationToken,
     ) -> Result<Tally> {
-        driver::drive(&target.endpoint, Script::new(workload, venue, self.party, target), self.pace(), stop)
-            .await
+        let queue_tokens = match workload {
+            Workload::Join => venue.open_room(target, 0).await?,
+            Workload::Poll => venue.open_room(target, 300).await?,
+            _ => vec![],
+        };
+        let mut script = Script::new(workload, venue, self.party, target, &queue_tokens);
+        script.most = self.requests.unwrap_or(u64::MAX);
+        driver::drive(&target.endpoint, script, self.pace(), stop).await
     }
 }
 
@@ -151,14 +155,11 @@ impl Outcome {
 pub async fn run(settings: &Settings) -> Result<Outcome> {
     let Settings { workload, load, design, pool, flush, .. } = *settings;
     let _progress = report::timed_progress(load.warm_up + load.seconds);
-    let Some(endpoint) = settings.url.clone() else {
+    let Some(target) = settings.deployment.target() else {
         let build = Build { design, pool: pool.into(), threads: settings.server_threads };
         return run_locally(&Stack::start(settings.redis)?, Trial { build, workload, load, flush }).await;
     };
-    let first = |keys: &Option<String>| keys.as_ref()?.split(',').next().map(|key| key.trim().to_owned());
-    let (admin_key, booking_key) =
-        first(&settings.admin_key).zip(first(&settings.booking_key)).context("keys are missing")?;
-    run_against(&Target { endpoint, admin_key, booking_key }, workload, load).await
+    run_against(&target, workload, load).await
 }
 
 /// Deletes its shows whatever happens, also after Ctrl-C.

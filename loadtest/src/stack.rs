@@ -1,6 +1,6 @@
 //! A private Redis and Postgres, with fsync on, and servers of any of the three designs on them.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hotseat::dev::{Durability, Instance, Postgres, Programs, Redis, Scratch, Secrets};
 use hotseat::live::Mode;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
@@ -83,6 +83,14 @@ impl Stack {
     pub fn target(&self, port: u16) -> Result<Target> {
         let Secrets { admin_key, booking_key, .. } = self.secrets.clone();
         Ok(Target { endpoint: format!("http://127.0.0.1:{port}").parse()?, admin_key, booking_key })
+    }
+
+    /// By Redis's own measure, since its statistics were reset.
+    pub fn script_p99_ms(&self) -> Result<f64> {
+        let stats: String = self.redis.nodes[0].command(&["INFO", "latencystats"])?;
+        let p99 =
+            stats.split_once("_evalsha:").and_then(|(_, line)| line.split_once("p99=")?.1.split(',').next());
+        Ok(p99.context("Redis has no latency figures")?.parse::<f64>()? / 1e3)
     }
 
     pub fn cpu(&self, server: &Server) -> Option<Cpu> {

@@ -1,6 +1,6 @@
 //! The test shows that a run publishes, and deletes afterwards.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use chrono::{Days, Utc};
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ use crate::api::{Api, Target};
 pub const ROW_SEATS: u32 = 50;
 pub const PRICE: i64 = 65_000;
 
-/// A theatre, a movie and a screen that are all called `name`, and shows called `name-0`, `name-1`...
+/// A theatre, a movie, a screen and any room are all called `name`, and the shows `name-0`, `name-1`...
 #[derive(Clone)]
 pub struct Venue {
     pub name: String,
@@ -65,9 +65,33 @@ impl Venue {
         Ok(())
     }
 
+    pub fn room_path(&self) -> String {
+        format!("/v1/waiting-rooms/{}", self.name)
+    }
+
+    /// Publishes a room, and opens it to `early` fans. Returns their queue tokens.
+    pub async fn open_room(&self, target: &Target, early: u32) -> Result<Vec<String>> {
+        let (mut api, room, mut tokens) = (Api::new(target), self.room_path(), Vec::new());
+        api.admin(
+            "PUT",
+            &room,
+            &json!({"opens_at": Utc::now() + Days::new(1), "admit_per_minute": 600, "max_active": 100}),
+        )
+        .await?;
+        for fan in 0..early {
+            let (_, joined) = api
+                .for_fan(&format!("early-{fan}"), "join", "POST", &format!("{room}/join"), &Value::Null)
+                .await?;
+            tokens.push(joined["queue_token"].as_str().with_context(|| joined.to_string())?.into());
+        }
+        api.admin("PATCH", &room, &json!({"opens_at": Utc::now()})).await?;
+        Ok(tokens)
+    }
+
     pub async fn delete(&self, target: &Target) -> Result<()> {
         let mut api = Api::new(target);
-        let rest = ["screens", "movies", "theatres"].map(|kind| format!("/v1/{kind}/{}", self.name));
+        let rest = ["waiting-rooms", "screens", "movies", "theatres"]
+            .map(|kind| format!("/v1/{kind}/{}", self.name));
         for path in (0..self.shows).map(|show| self.show_path(show)).chain(rest) {
             api.admin("DELETE", &path, &Value::Null).await?;
         }

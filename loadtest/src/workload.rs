@@ -29,6 +29,10 @@ pub enum Workload {
     Healthz,
     /// Seat maps of shows that do not exist, each with a new id
     Unknown,
+    /// Joining a waiting room, each time as a new user
+    Join,
+    /// Asking for a place in a waiting room, as fans who were shuffled
+    Poll,
 }
 
 impl Workload {
@@ -36,7 +40,7 @@ impl Workload {
     pub fn is_decided_by(self, status: u16) -> bool {
         match self {
             Self::Storm | Self::Spread => status == 201 || status == 409,
-            Self::Seatmap | Self::Healthz => status == 200,
+            Self::Seatmap | Self::Healthz | Self::Join | Self::Poll => status == 200,
             Self::Unknown => status == 404,
         }
     }
@@ -47,7 +51,7 @@ impl Workload {
                 let seats = SEATS_A_SECOND * seconds / f64::from(shows);
                 Venue::new(shows, (seats as u32).clamp(SMALL_HOUSE.max(party), 200_000), 3_600)
             }
-            Self::Storm | Self::Seatmap | Self::Healthz | Self::Unknown => Venue::new(1, SMALL_HOUSE, 1),
+            _ => Venue::new(1, SMALL_HOUSE, 1),
         }
     }
 }
@@ -74,10 +78,20 @@ pub struct Script {
     /// For each show, a hold up to where it starts to vary.
     hold_heads: Vec<String>,
     read: String,
+    join_head: String,
+    polls: Vec<String>,
+    /// No more requests are sent than this.
+    pub most: u64,
 }
 
 impl Script {
-    pub fn new(workload: Workload, venue: &Venue, party: u32, target: &Target) -> Self {
+    pub fn new(
+        workload: Workload,
+        venue: &Venue,
+        party: u32,
+        target: &Target,
+        queue_tokens: &[String],
+    ) -> Self {
         let Endpoint { authority, prefix, .. } = &target.endpoint;
         let hold_head = |show| {
             format!(
@@ -88,6 +102,7 @@ impl Script {
                 venue.name,
             )
         };
+        let room = venue.room_path();
         let path = match workload {
             Workload::Healthz => "/healthz".into(),
             Workload::Unknown => format!("/v1/shows/{}-?/seatmap", venue.name),
@@ -98,7 +113,9 @@ impl Script {
             venue: venue.clone(),
             party,
             sent: AtomicU64::new(0),
-            hold_heads: (0..venue.shows).map(hold_head).collect(),
+            most: u64::MAX,
+join_head: format!("POST {prefix}{room}/join HTTP/1.1\r\nhost: {authority}\r\nauthorization: Bearer {}\r\ncontent-length: 0\r\nx-user-id: loadtest-", target.booking_key),
+polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1.1\r\nhost: {authority}\r\nx-queue-token: {token}\r\n\r\n")).collect(),hold_heads: (0..venue.shows).map(hold_head).collect(),
             read: format!("GET {prefix}{path} HTTP/1.1\r\nhost: {authority}\r\n\r\n"),
         }
     }
@@ -117,18 +134,30 @@ impl Script {
         body: &mut Vec<u8>,
     ) -> Option<Ask> {
         request.clear();
-        if self.workload == Workload::Unknown
-            && let Some((before, after)) = self.read.split_once('?')
-        {
-            _ = write!(request, "{before}unknown-{}{after}", self.sent.fetch_add(1, Relaxed));
-            return Some(Ask::Read);
+        let number = Some(self.sent.fetch_add(1, Relaxed)).filter(|&number| number < self.most)?;
+        match self.workload {
+            Workload::Unknown => {
+                let (before, after) = self.read.split_once('?')?;
+                _ = write!(request, "{before}unknown-{number}{after}");
+            }
+            Workload::Seatmap | Workload::Healthz if self.measures(connection) => {
+                request.extend(self.read.as_bytes())
+            }
+            Workload::Join => _ = write!(request, "{}{number}\r\n\r\n", self.join_head),
+            Workload::Poll => request.extend(self.polls[number as usize % self.polls.len()].as_bytes()),
+            _ => return self.hold(number, random, request, body),
         }
-        if matches!(self.workload, Workload::Seatmap | Workload::Healthz) && self.measures(connection) {
-            request.extend(self.read.as_bytes());
-            return Some(Ask::Read);
-        }
-        let (number, Venue { shows, seats, .. }, count) =
-            (self.sent.fetch_add(1, Relaxed), &self.venue, self.party);
+        Some(Ask::Read)
+    }
+
+    fn hold(
+        &self,
+        number: u64,
+        random: &mut SmallRng,
+        request: &mut Vec<u8>,
+        body: &mut Vec<u8>,
+    ) -> Option<Ask> {
+        let (Venue { shows, seats, .. }, count) = (&self.venue, self.party);
         let seats = if self.workload == Workload::Spread {
             let (turn, show) = (number / u64::from(*shows), number % u64::from(*shows));
             (turn < u64::from(seats / count)).then_some(Seats {

@@ -83,7 +83,10 @@ fn every_checkout_ends_as_a_sale() {
 fn survives_chaos(arguments: &str) {
     let (code, report) = loadtest(&format!("chaos --fans 12 {arguments}"));
     assert_eq!((code, &report["breaches"]), (0, &json!([])));
-    assert!(report["money"]["refunded"].as_i64() > Some(0), "{report}");
+    assert!(
+        report["money"]["refunded"].as_i64() > Some(0) && report["answers"]["best 201"].as_u64() > Some(0),
+        "{report}"
+    );
     assert!(
         report["answers"]["confirm 200"].as_u64() > Some(0)
             && report["exact_refusals_checked"].as_u64() > Some(0),
@@ -108,4 +111,22 @@ fn limits_measures_every_target() {
     let (code, report) =
         loadtest(&format!("limits --rounds 1 --warm-up 0 --seconds 1 --connections 2 --shows 2 {small}"));
     assert_eq!((code, report["goals"].as_array().unwrap().len()), (0, 13), "{report}");
+}
+
+#[test]
+fn crowd_measures_every_target_and_finds_no_false_refusal() {
+    let (code, report) = loadtest(
+        "crowd --rounds 1 --warm-up 0 --seconds 1 --connections 16 --stadium 1000 --watchers 20 --fans 500",
+    );
+    assert_eq!((code, report["goals"].as_array().unwrap().len()), (0, 7), "{report}");
+}
+
+#[test]
+fn an_onsale_sells_seats_and_is_drawn() {
+    let scratch = Scratch::new().unwrap();
+    let page = scratch.path().join("report.html");
+    let (code, report) =
+        loadtest(&format!("onsale --fans 60 --seats 50 --connections 8 --report {}", page.display()));
+    assert!(code == 0 && report["seats_sold"].as_u64() > Some(0), "{report}");
+    assert_eq!(std::fs::read_to_string(page).unwrap().matches("<polyline").count(), 6);
 }

@@ -1,4 +1,4 @@
--- Put before every script. All that Redis knows of a show is one hash, KEYS[1], so a flush, an
+-- Put before a show's scripts. All that Redis knows of a show is one hash, KEYS[1], so a flush, an
 -- eviction or a moving slot takes the whole show or none of it.
 --
 --   'meta'      META: the sync's epoch, Postgres's clock less Redis's, and when (by Redis's clock) the
@@ -6,6 +6,7 @@
 --   '0', '1'..  SEAT: state, version, when it ends (by Postgres's clock), owning booking
 --   'p0', ..    PAGE: 128 seats' sum of versions, earliest deadline, and held and sold bitmaps
 --   user tag    the first 8 bytes of a user's booking ids: the seats they may have, as ',3,4,'
+--   'r' tag     when the user began to hold seats that they had let go, and when they last did
 
 local SHOW = KEYS[1]
 local META, SEAT = '>c8ddd', '>c1I4dc16'

@@ -8,15 +8,14 @@ use futures_util::{StreamExt, stream};
 
 use super::settings::StoreSettings;
 use crate::domain::Id;
-use crate::service::Engine;
 use crate::service::audit::Auditor;
-use crate::service::payments::PaymentSetup;
+use crate::service::{Engine, Setup};
 
 /// A show that is selling has to be looked at twice, a second apart, so several are audited at once.
 const SHOWS_AT_ONCE: usize = 8;
 
 pub async fn run(stores: &StoreSettings, shows: Vec<Id>) -> Result<ExitCode> {
-    let engine = Engine::new(stores.open_both().await?, PaymentSetup::default());
+    let engine = Engine::new(stores.open_both().await?, Setup::default());
     let shows = if shows.is_empty() { engine.catalog.every_show().await? } else { shows };
     let auditor = Auditor::new(&engine);
     let audit = async |id| (id, async { auditor.audit(&engine.catalog.house(id).await?).await }.await);

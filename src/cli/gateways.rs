@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
 use reqwest::Url;
 
+use super::settings::given;
 use crate::gateway::{Access, Razorpay, Stripe};
 use crate::service::payments::PaymentSetup;
 
@@ -38,11 +39,6 @@ pub struct GatewaySettings {
     /// How long a payment may go without a webhook before the gateway is asked
     #[arg(long, env = "HOTSEAT_PAYMENT_CHECK_SECONDS", default_value_t = 30, value_parser = value_parser!(u64).range(1..=3_600))]
     pub payment_check_seconds: u64,
-}
-
-/// An empty variable, as Compose passes for one that is not set, counts as none.
-fn given(value: &Option<String>) -> Option<String> {
-    value.as_deref().map(str::trim).filter(|value| !value.is_empty()).map(Into::into)
 }
 
 impl GatewaySettings {

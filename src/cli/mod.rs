@@ -1,6 +1,7 @@
 //! The commands.
 
 mod audit;
+pub mod bots;
 #[cfg(feature = "dev")]
 mod dev;
 pub mod gateways;

@@ -6,11 +6,10 @@ use anyhow::{Context, Result};
 
 use super::settings::StoreSettings;
 use crate::domain::Id;
-use crate::service::Engine;
-use crate::service::payments::PaymentSetup;
+use crate::service::{Engine, Setup};
 
 pub async fn run(stores: &StoreSettings, shows: Vec<Id>) -> Result<()> {
-    let engine = Engine::new(stores.open_both().await?, PaymentSetup::default());
+    let engine = Engine::new(stores.open_both().await?, Setup::default());
     for id in if shows.is_empty() { engine.catalog.current_shows().await? } else { shows } {
         let started = Instant::now();
         let house = engine.catalog.house(&id).await.with_context(|| format!("show {id}"))?;

@@ -7,7 +7,7 @@ use chrono::{Days, NaiveDate, NaiveTime, Utc};
 
 use super::gateways::GatewaySettings;
 use super::settings::StoreSettings;
-use crate::service::Engine;
+use crate::service::{Engine, Setup};
 
 #[derive(clap::Args)]
 pub struct ReconcileSettings {
@@ -25,7 +25,8 @@ pub async fn run(settings: &ReconcileSettings) -> Result<ExitCode> {
         !setup.gateways.is_empty(),
         "no gateway is set up; set HOTSEAT_STRIPE_SECRET_KEY or HOTSEAT_RAZORPAY_SECRET_KEY"
     );
-    let engine = Engine::new(settings.stores.open_both().await?, setup);
+    let engine =
+        Engine::new(settings.stores.open_both().await?, Setup { payments: setup, ..Setup::default() });
     let today = Utc::now().date_naive();
     let (first, last) = settings.day.map_or((today - Days::new(1), today), |day| (day, day));
     let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc();

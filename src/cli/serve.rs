@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::settings::{ListenSettings, ServeSettings};
 use crate::http::{self, App, server};
-use crate::service::{Engine, telemetry};
+use crate::service::{Engine, Setup, telemetry};
 
 const METRICS_UPKEEP: Duration = Duration::from_millis(100);
 const METRICS_CONNECTIONS: usize = 64;
@@ -37,7 +37,9 @@ pub struct Instance {
 
 impl Instance {
     pub async fn start(settings: &ServeSettings) -> Result<Self> {
-        let (keys, payment_setup) = (settings.keys.check()?, settings.gateways.open()?);
+        let (keys, signing_keys) = settings.keys.check()?;
+        let setup =
+            Setup { signing_keys, payments: settings.gateways.open()?, captcha: settings.bots.captcha()? };
         let bind = |name, address| {
             server::bind(address).with_context(|| format!("{name}: cannot listen on {address}"))
         };
@@ -50,12 +52,19 @@ impl Instance {
         let stores = settings.stores.open().await?;
         let migration_owed = stores.prepare(!settings.no_migrate).await.context("DATABASE_URL")?;
         loops.spawn(stores.clone().watch(migration_owed).map(|result| Ok(result?)));
-        let engine = Engine::new(stores, payment_setup);
+        let engine = Engine::new(stores, setup);
         for work in engine.loops() {
             loops.spawn(work.map(Ok));
         }
         let signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
-        Ok(Self { app: Arc::new(App::new(engine, keys)), address, metrics_address, listener, loops, signals })
+        Ok(Self {
+            app: Arc::new(App::new(engine, keys, settings.bots.rate_limits())),
+            address,
+            metrics_address,
+            listener,
+            loops,
+            signals,
+        })
     }
 
     pub async fn serve(mut self, router: Router, settings: &ListenSettings) -> Result<()> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
 
+use super::bots::BotSettings;
 use super::gateways::GatewaySettings;
 use crate::domain::Role;
 use crate::http::auth::Keys;
@@ -15,6 +16,11 @@ use crate::live::{Live, Mode, Target};
 use crate::service::Stores;
 
 const MIN_KEY_CHARS: usize = 32;
+
+/// An empty variable, as Compose passes for one that is not set, counts as none.
+pub(super) fn given(value: &Option<String>) -> Option<String> {
+    value.as_deref().map(str::trim).filter(|value| !value.is_empty()).map(Into::into)
+}
 
 #[derive(Args)]
 pub struct PostgresSettings {
@@ -87,7 +93,8 @@ pub struct KeySettings {
 
 impl KeySettings {
     /// Checked here and not by the parser, whose errors would print the key.
-    pub fn check(&self) -> Result<Keys> {
+    /// Also returns the signing keys.
+    pub fn check(&self) -> Result<(Keys, Vec<String>)> {
         let mut seen = Vec::new();
         let mut checked = |name: &str, keys: &[String]| {
             let keys: Vec<_> = keys.iter().map(|key| key.trim().to_owned()).collect();
@@ -105,9 +112,12 @@ impl KeySettings {
         let booking = checked("HOTSEAT_BOOKING_KEY", &self.booking_key)?;
         let signing = checked("HOTSEAT_SIGNING_KEY", &self.signing_key)?;
         let roles = [(&admin, Role::Admin), (&booking, Role::Booking)];
-        Ok(Keys::new(
-            roles.into_iter().flat_map(|(keys, role)| keys.iter().map(move |key| (key, role))),
-            &signing,
+        Ok((
+            Keys::new(
+                roles.into_iter().flat_map(|(keys, role)| keys.iter().map(move |key| (key, role))),
+                &signing,
+            ),
+            signing,
         ))
     }
 }
@@ -140,4 +150,6 @@ pub struct ServeSettings {
     pub no_migrate: bool,
     #[command(flatten)]
     pub gateways: GatewaySettings,
+    #[command(flatten)]
+    pub bots: BotSettings,
 }

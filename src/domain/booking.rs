@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppliedPromo, Bill, BookingId, Cancellation, Charge, Event, House, Id, Moment, Money, Payment, Refusal,
-    SeatNo, SeatState, Show, ShowKey, UserId, Verdict, short_hash,
+    Admission, AppliedPromo, Bill, BookingId, Cancellation, Charge, Event, House, Id, Moment, Money, Payment,
+    Refusal, SeatNo, SeatState, Show, ShowKey, UserId, Verdict, short_hash,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -60,6 +60,12 @@ pub struct Extras {
     pub promo: Option<AppliedPromo>,
     /// The seats, with their prices, that were cancelled while others stayed.
     pub cancelled_items: Vec<(SeatNo, Money)>,
+    /// How its fan got in, if the show has a waiting room.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub admission: Option<Admission>,
+    /// It was made for someone on the waitlist.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_offer: bool,
 }
 
 pub type Ruling = Result<Option<Event>, Refusal>;
@@ -71,7 +77,7 @@ pub fn fingerprint(show: &Id, seats: &[SeatNo], block: Option<&Id>) -> i64 {
     seats.iter().fold(request, |hash, &seat| (hash ^ i64::from(seat)).wrapping_mul(0x0100_0000_01b3))
 }
 
-fn seconds(seconds: u32) -> TimeDelta {
+pub(super) fn seconds(seconds: u32) -> TimeDelta {
     TimeDelta::seconds(seconds.into())
 }
 
@@ -90,8 +96,8 @@ impl Booking {
             show_key: house.show.key,
             user_id,
             status: Status::PendingPayment,
-            prices: seats.iter().map(|&seat| house.price(seat)).collect(),
-            seats,
+            prices: vec![],
+            seats: vec![],
             extras: house.show.extras.clone(),
             amount: 0,
             fingerprint,
@@ -103,8 +109,21 @@ impl Booking {
             payment_pending: false,
             box_office: false,
         };
-        draft.add_up();
+        draft.seat_draft(house, seats);
         draft
+    }
+
+    pub fn seat_draft(&mut self, house: &House, seats: Vec<SeatNo>) {
+        (self.prices, self.seats) = (seats.iter().map(|&seat| house.price(seat)).collect(), seats);
+        self.add_up();
+    }
+
+    pub fn check_amount(&self, most: Option<Money>) -> Result<(), Refusal> {
+        if most.is_some_and(|most| self.amount > most) {
+            Err(Refusal::PriceChanged { amount: self.amount })
+        } else {
+            Ok(())
+        }
     }
 
     /// Every seat that the amount is for, with its price, in layout order.
@@ -222,7 +241,7 @@ impl Booking {
 
     pub fn extend(&mut self, show: &Show, payment_pending: bool, now: Moment) -> Ruling {
         self.require_held(now)?;
-        if self.payment_pending || (self.extended && !payment_pending) {
+        if self.payment_pending || ((self.extended || self.extras.is_offer) && !payment_pending) {
             return Ok(None);
         }
         if payment_pending {
@@ -240,6 +259,10 @@ impl Booking {
         if self.grace_until.is_none() && !self.payment_pending {
             self.grant_grace(show);
             self.grace_until = Some(self.expires_at);
+            self.keep_to_ceiling(show, now);
+        } else if self.is_untouched_offer() {
+            // Others are waiting, so an offer gets no grace.
+            self.extended = true;
             self.keep_to_ceiling(show, now);
         }
         Event::PaymentStarted { payment_id: payment.id, gateway: payment.gateway, amount: payment.amount }

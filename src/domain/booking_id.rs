@@ -35,9 +35,13 @@ impl BookingId {
     }
 
     pub fn all_of(user: &UserId) -> RangeInclusive<Self> {
+        Self::starting_with(&Self::tag_of(user))
+    }
+
+    pub fn tag_of(user: &UserId) -> UserTag {
         let mut bytes = [0; 16];
         bytes[..8].copy_from_slice(&short_hash(&[user]));
-        Self::starting_with(&Self(Uuid::new_v8(bytes)).user_tag())
+        Self(Uuid::new_v8(bytes)).user_tag()
     }
 
     fn starting_with(prefix: &[u8]) -> RangeInclusive<Self> {

@@ -14,6 +14,13 @@ use super::{Id, Line, Moment, Money, Provider, Role, Text, Verdict};
 #[serde(tag = "type", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
+    /// The waitlist made this hold for its fan.
+    Offered {
+        #[schema(value_type = Vec<String>)]
+        seats: Vec<CompactString>,
+        #[schema(value_type = String, format = DateTime)]
+        hold_expires_at: Moment,
+    },
     SeatsSwapped {
         #[schema(value_type = Vec<String>)]
         from: Vec<CompactString>,

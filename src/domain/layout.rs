@@ -20,6 +20,8 @@ pub struct Layout {
     pub rows: Vec<Row>,
     pub seats: Vec<Seat>,
     pub categories: Vec<Line>,
+    /// The rows, best first.
+    pub preferred_rows: Vec<usize>,
     by_folded_id: HashMap<CompactString, SeatNo>,
 }
 
@@ -36,6 +38,10 @@ pub struct Row {
     pub label: String,
     pub rank: Option<i32>,
     pub seats: Range<SeatNo>,
+    /// How many rows it is from the best of its section, which is three fifths of the way back.
+    pub remoteness: u32,
+    /// A bit for each category that it has. Beyond 64 they share bits.
+    pub category_bits: u64,
 }
 
 #[derive(Debug)]
@@ -69,7 +75,15 @@ impl Layout {
         if layout.seats.is_empty() {
             return Err(Refusal::invalid("layout: there are no seats"));
         }
-        Ok(layout)
+        let mut rows: Vec<_> = (0..layout.rows.len()).collect();
+        rows.sort_by_key(|&row| (layout.rank_of(row), layout.rows[row].remoteness));
+        Ok(Self { preferred_rows: rows, ..layout })
+    }
+
+    /// Its section's rank, then its own. What has none comes last.
+    pub fn rank_of(&self, row: usize) -> [i32; 2] {
+        let row = &self.rows[row];
+        [self.sections[row.section].rank, row.rank].map(|rank| rank.unwrap_or(i32::MAX))
     }
 
     fn add_section(&mut self, section: &SectionPlan) -> Result<(), Refusal> {
@@ -84,8 +98,8 @@ impl Layout {
             return Err(unfit_for_ids(section, "its prefix"));
         }
         let first = self.len();
-        for row in &section.rows {
-            self.add_row(section, row)?;
+        for (index, row) in section.rows.iter().enumerate() {
+            self.add_row(section, row, index.abs_diff(section.rows.len() * 3 / 5) as u32)?;
         }
         self.sections.push(Section {
             name: section.name.clone(),
@@ -95,7 +109,7 @@ impl Layout {
         Ok(())
     }
 
-    fn add_row(&mut self, section: &SectionPlan, row: &RowPlan) -> Result<(), Refusal> {
+    fn add_row(&mut self, section: &SectionPlan, row: &RowPlan, remoteness: u32) -> Result<(), Refusal> {
         if row.label.chars().any(char::is_control) || row.label.chars().count() > MAX_SEAT_ID_CHARS {
             return Err(unfit_for_ids(section, "a row's label"));
         }
@@ -106,7 +120,16 @@ impl Layout {
             }
         }
         let (section, label) = (self.sections.len(), row.label.clone());
-        self.rows.push(Row { section, label, rank: row.rank, seats: first..self.len() });
+        let category_bits =
+            self.seats[first as usize..].iter().fold(0, |bits, seat| bits | 1 << (seat.category % 64));
+        self.rows.push(Row {
+            section,
+            label,
+            rank: row.rank,
+            seats: first..self.len(),
+            remoteness,
+            category_bits,
+        });
         Ok(())
     }
 
@@ -183,6 +206,22 @@ impl Layout {
 
     pub fn section(&self, name: &str) -> Option<usize> {
         self.sections.iter().position(|section| *section.name == *name)
+    }
+
+    /// The category that a request's `category` names.
+    pub fn find_category(&self, name: &str) -> Result<u8, Refusal> {
+        let found = self.categories.iter().position(|known| known.to_lowercase() == name.to_lowercase());
+        let exact = self.categories.iter().position(|known| **known == *name);
+        exact
+            .or(found)
+            .map(|index| index as u8)
+            .ok_or_else(|| Refusal::invalid(format!("category: this show has none called {name}")))
+    }
+
+    pub fn are_neighbours(&self, left: SeatNo, right: SeatNo) -> bool {
+        let [left, right] = [left, right].map(|seat| self.seats.get(seat as usize));
+        left.zip(right)
+            .is_some_and(|(left, right)| left.row == right.row && left.column.abs_diff(right.column) == 1)
     }
 
     pub fn ids(&self, seats: &[SeatNo]) -> Vec<CompactString> {

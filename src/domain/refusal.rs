@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use super::{BookingId, Money};
+use super::{BookingId, Id, Money};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
@@ -14,6 +14,8 @@ pub enum Refusal {
     BodyTooSlow,
     #[error("send a valid key or fan token as `Authorization: Bearer ...`")]
     Unauthenticated,
+    #[error("send the queue_token from joining this room as `X-Queue-Token`")]
+    BadQueueToken,
     #[error("the token has expired; get a new one")]
     TokenExpired,
     #[error("this call needs {0}")]
@@ -27,7 +29,23 @@ pub enum Refusal {
     #[error("this show has no such seats; its layout lists the ones it has")]
     UnknownSeats { seats: Vec<CompactString> },
     #[error("some of the seats are taken; choose others")]
-    SeatsUnavailable { seats: Vec<CompactString>, your_booking_id: Option<BookingId> },
+    SeatsUnavailable {
+        seats: Vec<CompactString>,
+        your_booking_id: Option<BookingId>,
+        alternatives: Vec<Vec<CompactString>>,
+    },
+    #[error("no such seats are free; ask for fewer, or with `together` false")]
+    NotEnoughSeats,
+    #[error("this choice would leave a single seat that nobody can use; take the alternative, or another")]
+    LeavesOrphan { seats: Vec<CompactString>, alternative: Vec<CompactString> },
+    #[error("the show is behind waiting room {0}; send the admission_token that it gives this user")]
+    AdmissionRequired(Id),
+    #[error("the CAPTCHA was not solved; send a new captcha_token")]
+    CaptchaFailed,
+    #[error("{why}; try again in {retry_after_seconds} s")]
+    RateLimited { why: &'static str, retry_after_seconds: u32 },
+    #[error("{0}")]
+    WaitlistNotOpen(&'static str),
     #[error("one user may have {max_seats_per_user} seats of this show, held and sold together")]
     SeatLimitReached { max_seats_per_user: u32 },
     #[error("the show takes no holds: {0}")]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::SeatNo;
@@ -33,6 +33,15 @@ impl Bitmaps {
         }
     }
 
+    /// The seats whose mark is not as in `earlier`.
+    pub fn changes_since(&self, earlier: &Self) -> impl Iterator<Item = SeatNo> {
+        let bytes = (0..self.held.len())
+            .filter(|&byte| (self.held[byte], self.sold[byte]) != (earlier.held[byte], earlier.sold[byte]));
+        bytes
+            .flat_map(|byte| 8 * byte as SeatNo..8 * (byte as SeatNo + 1))
+            .filter(|&seat| self.mark(seat) != earlier.mark(seat))
+    }
+
     pub fn count(&self, seats: Range<SeatNo>) -> Counts {
         let mut counts = Counts::default();
         seats.for_each(|seat| counts.add(self.mark(seat)));
@@ -57,9 +66,10 @@ pub struct Counts {
     pub blocked: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Availability {
+    #[default]
     Available,
     /// Nothing is free now, but holds may lapse.
     AllHeld,

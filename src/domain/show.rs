@@ -83,6 +83,17 @@ pub struct ShowTerms {
     pub cancellation: Preset<CancellationPreset, Tiers>,
     pub format: Option<Line>,
     pub language: Option<Line>,
+    /// Refuse a fan's own choice that leaves a single seat, if there is a choice that would not.
+    #[serde(default)]
+    pub prevent_orphans: bool,
+    /// Only fans whom this room has admitted get seats.
+    pub waiting_room_id: Option<Id>,
+    /// Offer cancelled seats to those who asked for them, before the public.
+    #[serde(default)]
+    pub waitlist: bool,
+    #[serde(default = "number::<900>")]
+    #[schema(default = 900, minimum = 1, maximum = 86400)]
+    pub waitlist_offer_seconds: u32,
     /// Never listed in public, and can be deleted with its bookings.
     #[serde(default)]
     pub test: bool,
@@ -122,7 +133,7 @@ pub struct Show {
     pub price_list: PriceList,
     /// What a hold freezes besides its prices.
     pub extras: Arc<Extras>,
-    sale: Range<Moment>,
+    pub(super) sale: Range<Moment>,
 }
 
 impl Show {
@@ -130,6 +141,7 @@ impl Show {
         within("hold_seconds", terms.hold_seconds, 1..=3_600)?;
         within("payment_grace_seconds", terms.payment_grace_seconds, 0..=3_600)?;
         within("payment_ceiling_seconds", terms.payment_ceiling_seconds, 1..=86_400)?;
+        within("waitlist_offer_seconds", terms.waitlist_offer_seconds, 1..=86_400)?;
         within("max_seats_per_booking", terms.max_seats_per_booking, 1..=MAX_BOOKING_SEATS)?;
         within("max_seats_per_user", terms.max_seats_per_user, 1..=MAX_BOOKING_SEATS)?;
         for (category, &price) in &terms.prices {
@@ -186,9 +198,9 @@ impl Show {
     pub fn check_party(&self, seats: usize) -> Result<(), Refusal> {
         match self.terms.max_seats_per_booking {
             most if seats <= most as usize => Ok(()),
-            most => Err(Refusal::invalid(format!(
-                "seats: a booking of this show has at most {most}, not {seats}"
-            ))),
+            most => {
+                Err(Refusal::invalid(format!("a booking of this show has at most {most} seats, not {seats}")))
+            }
         }
     }
 }
@@ -228,7 +240,7 @@ impl House {
     }
 
     pub fn unavailable(&self, seats: &[SeatNo], your_booking_id: Option<BookingId>) -> Refusal {
-        Refusal::SeatsUnavailable { seats: self.layout.ids(seats), your_booking_id }
+        Refusal::SeatsUnavailable { seats: self.layout.ids(seats), your_booking_id, alternatives: vec![] }
     }
 
     /// Refuses, naming the seats, unless there is a row for each one that is wanted.

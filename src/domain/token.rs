@@ -1,12 +1,11 @@
-//! Signed tokens. Each kind has its own derived key, so one kind never passes for another.
+//! JSON web tokens.
 
-use hmac::{Hmac, KeyInit, Mac};
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sha2::Sha256;
 
+use super::seal::derive_key;
 use super::{Moment, Refusal, UserId};
 
 /// Signs with the first key, and accepts any.
@@ -31,10 +30,7 @@ pub struct FanClaims {
 impl Signer {
     /// `keys` has at least one key.
     pub fn new(kind: &str, keys: &[String]) -> Self {
-        let derive = |key: &String| {
-            let mac = Hmac::<Sha256>::new_from_slice(key.as_bytes()).expect("HMAC takes any length");
-            mac.chain_update(kind).finalize().into_bytes()
-        };
+        let derive = |key: &String| derive_key(kind, key);
         let mut validation = Validation::new(Algorithm::HS256);
         validation.validate_exp = false;
         validation.required_spec_claims.clear();

@@ -1,5 +1,6 @@
 //! Payment providers behind one trait. Card data goes from the fan to the provider, never through here.
 
+mod captcha;
 mod razorpay;
 mod stripe;
 mod transport;
@@ -12,9 +13,10 @@ use reqwest::header::HeaderMap;
 use sha2::Sha256;
 use uuid::Uuid;
 
+pub use self::captcha::Captcha;
 pub use self::razorpay::Razorpay;
 pub use self::stripe::Stripe;
-pub use self::transport::{Access, http_client};
+pub use self::transport::{Access, client_for, http_client};
 use crate::domain::{Currency, GatewayRefund, Line, Moment, Money, Payment, Provider, Refund, Refusal};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -32,6 +32,12 @@ pub fn http_client() -> ClientBuilder {
         .user_agent(concat!("hotseat/", env!("CARGO_PKG_VERSION")))
 }
 
+/// Plain HTTP is for a server close by, which needs neither a proxy nor the system's certificates.
+pub fn client_for(url: &Url, timeout: Duration) -> reqwest::Result<Client> {
+    let client = http_client().timeout(timeout);
+    if url.scheme() == "https" { client } else { client.no_proxy().tls_certs_only([]) }.build()
+}
+
 pub(super) struct Transport {
     pub access: Access,
     provider: Provider,
@@ -46,10 +52,12 @@ struct Failure {
 
 impl Transport {
     pub fn new(provider: Provider, access: Access) -> reqwest::Result<Self> {
-        let client = http_client().timeout(access.timeout);
-        let client =
-            if access.api_base.scheme() == "https" { client } else { client.no_proxy().tls_certs_only([]) };
-        Ok(Self { client: client.build()?, access, provider, calls: Semaphore::new(MAX_CALLS) })
+        Ok(Self {
+            client: client_for(&access.api_base, access.timeout)?,
+            access,
+            provider,
+            calls: Semaphore::new(MAX_CALLS),
+        })
     }
 
     /// Each of `path` is one segment, whatever it holds.

@@ -20,7 +20,7 @@ pub fn routes() -> Routes {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct SeatList {
+struct SeatList {
     /// In any letter case.
     #[schema(value_type = Vec<String>, example = json!(["A11", "A12"]))]
     pub seats: Vec<CompactString>,

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::blocks::SeatList;
 use super::extract::{Json, NoFields, Path, Query};
+use super::throttle::Throttled;
 use super::{AppState, Routes};
 use crate::domain::{
     BookingId, Caller, CancelOrder, Currency, Decimal, HistoryEntry, Id, Line, Payment, Reference, Refund,
@@ -53,7 +53,7 @@ pub struct BookingView<'a> {
     created_at: DateTime<Utc>,
     /// The fan's deadline.
     hold_expires_at: DateTime<Utc>,
-    /// Once a payment has started: until when the seats are kept if its outcome stays unknown.
+    /// Once a payment has started, or for a waitlist's offer: until when the seats are kept at the most.
     #[serde(skip_serializing_if = "Option::is_none")]
     seats_kept_until: Option<DateTime<Utc>>,
     /// What the fan would get back for cancelling now. Absent if the policy does not let them.
@@ -188,18 +188,28 @@ async fn list_bookings(
     Ok(Json(Page { items: items.iter().map(BookingView::from).collect(), next_cursor }).into_response())
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Swap {
+    /// In any letter case.
+    #[schema(value_type = Vec<String>, example = json!(["A11", "A12"]))]
+    seats: Vec<CompactString>,
+    /// From the show's waiting room, if it has one.
+    admission_token: Option<String>,
+}
+
 /// Swap an unpaid hold's seats
 ///
 /// All or nothing, with the same deadline. Seats that stay keep their price.
 #[utoipa::path(put, path = "/v1/bookings/{id}/seats", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
-    request_body = SeatList, responses((status = OK, body = BookingView)))]
+    request_body = Swap, responses((status = OK, body = BookingView)))]
 async fn swap_seats(
     app: AppState,
-    caller: Caller,
+    Throttled(caller): Throttled,
     Path(id): Path<BookingId>,
-    body: Json<SeatList>,
+    body: Json<Swap>,
 ) -> Result<Seated> {
-    app.engine.bookings.swap(&caller, id, &body.0.seats).await
+    app.engine.bookings.swap(&caller, id, &body.0.seats, body.0.admission_token.as_deref()).await
 }
 
 #[derive(Deserialize, ToSchema)]

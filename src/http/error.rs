@@ -7,7 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::extract::json_response;
-use crate::domain::{BookingId, Refusal};
+use crate::domain::{BookingId, Id, Refusal};
 use crate::service::Error;
 
 #[derive(Default, Serialize, ToSchema)]
@@ -17,10 +17,16 @@ pub struct ErrorBody {
     error: &'static str,
     /// What is wrong and what to do.
     message: String,
-    /// The seats that are taken, or unknown.
+    /// The seats that are taken, unknown, or would be left alone.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<String>>)]
     seats: Option<Vec<CompactString>>,
+    /// Other seats to ask for, which were free a moment ago.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<Vec<String>>>)]
+    alternatives: Option<Vec<Vec<CompactString>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waiting_room_id: Option<Id>,
     /// The caller's own booking that has some of the seats.
     #[serde(skip_serializing_if = "Option::is_none")]
     your_booking_id: Option<BookingId>,
@@ -34,9 +40,11 @@ pub struct ErrorBody {
 fn status_and_code(refusal: &Refusal) -> (u16, &'static str) {
     match refusal {
         Refusal::BadSignature => (400, "BAD_SIGNATURE"),
-        Refusal::Unauthenticated => (401, "UNAUTHENTICATED"),
+        Refusal::Unauthenticated | Refusal::BadQueueToken => (401, "UNAUTHENTICATED"),
         Refusal::TokenExpired => (401, "TOKEN_EXPIRED"),
         Refusal::Forbidden(_) => (403, "FORBIDDEN"),
+        Refusal::AdmissionRequired(_) => (403, "ADMISSION_REQUIRED"),
+        Refusal::CaptchaFailed => (403, "CAPTCHA_FAILED"),
         Refusal::NotFound(_) => (404, "NOT_FOUND"),
         Refusal::MethodNotAllowed => (405, "METHOD_NOT_ALLOWED"),
         Refusal::BodyTooSlow => (408, "REQUEST_TIMEOUT"),
@@ -44,6 +52,9 @@ fn status_and_code(refusal: &Refusal) -> (u16, &'static str) {
         Refusal::SeatsUnavailable { .. } => (409, "SEATS_UNAVAILABLE"),
         Refusal::SeatLimitReached { .. } => (409, "SEAT_LIMIT_REACHED"),
         Refusal::NotOnSale(_) => (409, "NOT_ON_SALE"),
+        Refusal::NotEnoughSeats => (409, "NOT_ENOUGH_SEATS"),
+        Refusal::LeavesOrphan { .. } => (409, "LEAVES_ORPHAN"),
+        Refusal::WaitlistNotOpen(_) => (409, "WAITLIST_NOT_OPEN"),
         Refusal::HoldEnded => (409, "HOLD_ENDED"),
         Refusal::AlreadyConfirmed => (409, "ALREADY_CONFIRMED"),
         Refusal::NotConfirmed => (409, "NOT_CONFIRMED"),
@@ -65,6 +76,7 @@ fn status_and_code(refusal: &Refusal) -> (u16, &'static str) {
         Refusal::UnknownPromoCode => (422, "UNKNOWN_PROMO_CODE"),
         Refusal::IdempotencyKeyReused => (422, "IDEMPOTENCY_KEY_REUSED"),
         Refusal::PaymentReferenceReused => (422, "PAYMENT_REFERENCE_REUSED"),
+        Refusal::RateLimited { .. } => (429, "RATE_LIMITED"),
     }
 }
 
@@ -82,9 +94,18 @@ impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let (status, error) = self.status_and_code();
         let mut body = ErrorBody { error, message: self.to_string(), ..ErrorBody::default() };
+        let mut retry_after = 1;
         match self {
-            Self::Refused(Refusal::SeatsUnavailable { seats, your_booking_id }) => {
-                (body.seats, body.your_booking_id) = (Some(seats), your_booking_id);
+            Self::Refused(Refusal::SeatsUnavailable { seats, your_booking_id, alternatives }) => {
+                (body.seats, body.your_booking_id, body.alternatives) =
+                    (Some(seats), your_booking_id, Some(alternatives));
+            }
+            Self::Refused(Refusal::LeavesOrphan { seats, alternative }) => {
+                (body.seats, body.alternatives) = (Some(seats), Some(vec![alternative]));
+            }
+            Self::Refused(Refusal::AdmissionRequired(room)) => body.waiting_room_id = Some(room),
+            Self::Refused(Refusal::RateLimited { retry_after_seconds, .. }) => {
+                retry_after = retry_after_seconds
             }
             Self::Refused(Refusal::UnknownSeats { seats }) => body.seats = Some(seats),
             Self::Refused(Refusal::SeatLimitReached { max_seats_per_user }) => {
@@ -105,7 +126,7 @@ impl IntoResponse for Error {
             401 => {
                 response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
             }
-            429 | 503 => response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1")),
+            429 | 503 => response.headers_mut().insert(header::RETRY_AFTER, retry_after.into()),
             _ => None,
         };
         response

@@ -83,8 +83,22 @@ fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Refusal> {
 }
 
 /// Deserializes, naming the field that is at fault.
-pub fn locate<'de, T: DeserializeOwned, D: serde::Deserializer<'de>>(input: D) -> Result<T, Refusal> {
+fn locate<'de, T: DeserializeOwned, D: serde::Deserializer<'de>>(input: D) -> Result<T, Refusal> {
     serde_path_to_error::deserialize(input).map_err(invalid)
+}
+
+/// Applies a JSON merge patch (RFC 7396).
+pub fn merge_patch<T: Serialize + DeserializeOwned>(
+    old: &T,
+    patch: &serde_json::Map<String, serde_json::Value>,
+) -> Result<T, Refusal> {
+    let mut fields = serde_json::to_value(old).expect("terms are plain JSON");
+    // Merging would swallow a misspelt field whose value is null.
+    if let Some(unknown) = patch.keys().find(|&field| fields.get(field).is_none()) {
+        return Err(Refusal::invalid(format!("unknown field `{unknown:.64}`")));
+    }
+    json_patch::merge(&mut fields, &patch.clone().into());
+    locate(fields)
 }
 
 impl<T: Serialize> IntoResponse for Json<T> {

@@ -11,6 +11,7 @@ use utoipa_axum::routes;
 use super::auth::Keys;
 use super::bookings::BookingView;
 use super::extract::{ORDINARY, Path, idempotency_key, read_json};
+use super::throttle::Throttle;
 use super::{AppState, Routes};
 use crate::domain::{Caller, Id, Line, Refusal};
 use crate::service::booking::{HoldRequest, Seated};
@@ -31,7 +32,7 @@ pub fn routes() -> Routes {
     responses((status = CREATED, body = BookingView), (status = OK, description = "A repeat", body = BookingView)))]
 async fn hold_seats(app: AppState, request: Request) -> Response {
     let bookings = &app.engine.bookings;
-    answer(&app.keys, request, async |call| {
+    answer(&app.keys, Some(&app.throttle), request, async |call| {
         bookings.hold(&call.caller, &call.show, &call.key, &call.request).await
     })
     .await
@@ -47,11 +48,12 @@ pub struct HoldCall {
 /// Everything about a hold but the deciding, which the load test's baselines do in their own way.
 pub async fn answer(
     keys: &Keys,
+    throttle: Option<&Throttle>,
     request: Request,
     decide: impl AsyncFnOnce(HoldCall) -> Result<Saved<Seated>>,
 ) -> Response {
     let started = Instant::now();
-    let result = match read(keys, request).await {
+    let result = match read(keys, throttle, request, started).await {
         Ok(call) => decide(call).await,
         Err(error) => Err(error),
     };
@@ -65,9 +67,10 @@ pub async fn answer(
     response
 }
 
-async fn read(keys: &Keys, request: Request) -> Result<HoldCall> {
+async fn read(keys: &Keys, throttle: Option<&Throttle>, request: Request, now: Instant) -> Result<HoldCall> {
     let (mut parts, body) = request.into_parts();
     let caller = keys.identify(&parts.headers)?;
+    throttle.map_or(Ok(()), |throttle| throttle.check(&caller, &parts, now))?;
     let Path(show) = Path::from_request_parts(&mut parts, &()).await?;
     let key = idempotency_key(&parts.headers)?;
     drop(parts);
@@ -91,9 +94,9 @@ impl Outcome {
         match result {
             Ok(Saved { created: true, .. }) => Self::Held,
             Ok(_) => Self::Repeated,
-            Err(Error::Refused(Refusal::SeatsUnavailable { .. })) => Self::Taken,
+            Err(Error::Refused(Refusal::SeatsUnavailable { .. } | Refusal::NotEnoughSeats)) => Self::Taken,
             Err(error) => match error.status_and_code().0 {
-                409 | 429 => Self::Refused,
+                403 | 409 | 429 => Self::Refused,
                 503 => Self::Unavailable,
                 500 => Self::Error,
                 _ => Self::Invalid,

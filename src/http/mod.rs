@@ -14,12 +14,16 @@ mod on_call;
 mod payments;
 mod promos;
 mod refunds;
+mod rooms;
 mod seatmaps;
 pub mod server;
 mod shows;
 mod spec;
+mod streams;
+pub mod throttle;
 mod tokens;
 mod venues;
+mod waitlists;
 
 use std::sync::Arc;
 
@@ -30,6 +34,7 @@ use utoipa_axum::router::OpenApiRouter;
 use self::auth::Keys;
 use self::layouts::LayoutCache;
 pub use self::spec::document;
+use self::throttle::{RateLimits, Throttle};
 use crate::domain::Refusal;
 use crate::service::{Engine, Error};
 
@@ -38,6 +43,7 @@ pub struct App {
     pub keys: Keys,
     /// Cancelled when the instance begins to shut down.
     pub stopping: CancellationToken,
+    throttle: Throttle,
     layouts: LayoutCache,
 }
 
@@ -45,8 +51,14 @@ type AppState = axum::extract::State<Arc<App>>;
 type Routes = OpenApiRouter<Arc<App>>;
 
 impl App {
-    pub fn new(engine: Engine, keys: Keys) -> Self {
-        Self { engine, keys, stopping: CancellationToken::new(), layouts: LayoutCache::default() }
+    pub fn new(engine: Engine, keys: Keys, limits: RateLimits) -> Self {
+        Self {
+            engine,
+            keys,
+            throttle: Throttle::new(limits),
+            stopping: CancellationToken::new(),
+            layouts: LayoutCache::default(),
+        }
     }
 }
 
@@ -58,6 +70,9 @@ fn routes() -> Routes {
         browse::routes(),
         layouts::routes(),
         seatmaps::routes(),
+        streams::routes(),
+        rooms::routes(),
+        waitlists::routes(),
         holds::routes(),
         bookings::routes(),
         promos::routes(),

@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::bookings::BookingView;
 use super::extract::{Json, NoFields, Path, idempotency_key, read_body};
+use super::throttle::Throttled;
 use super::{AppState, Routes};
 use crate::domain::{BookingId, Caller, Line, Payment, Provider};
 use crate::service::Result;
@@ -67,7 +68,7 @@ struct CheckedPayment<'a> {
     responses((status = OK, body = CheckedPayment)))]
 async fn check_payment(
     app: AppState,
-    caller: Caller,
+    Throttled(caller): Throttled,
     Path(id): Path<Uuid>,
     _: Json<NoFields>,
 ) -> Result<Response> {

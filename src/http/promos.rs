@@ -8,6 +8,7 @@ use utoipa_axum::routes;
 use super::auth::Admin;
 use super::bookings::BookingView;
 use super::extract::{Json, Path, Query};
+use super::throttle::Throttled;
 use super::{AppState, Routes};
 use crate::domain::{BookingId, Caller, Id, Line, Promo, Published, promo_code};
 use crate::service::booking::Seated;
@@ -75,7 +76,7 @@ struct PromoChoice {
     request_body = PromoChoice, responses((status = OK, body = BookingView)))]
 async fn apply_promo_code(
     app: AppState,
-    caller: Caller,
+    Throttled(caller): Throttled,
     Path(id): Path<BookingId>,
     body: Json<PromoChoice>,
 ) -> Result<Seated> {

@@ -23,11 +23,19 @@ pub fn routes() -> Routes {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct MapQuery {
+pub(super) struct MapQuery {
     /// Only this section's seats and counts.
     section: Option<String>,
     #[param(inline)]
     format: Option<Format>,
+}
+
+impl MapQuery {
+    pub fn view(self, house: &House) -> Result<View, Refusal> {
+        let section =
+            self.section.map(|name| house.layout.section(&name).ok_or(Refusal::NotFound("section")));
+        Ok(View { section: section.transpose()?, as_bitmaps: self.format == Some(Format::Bitmap) })
+    }
 }
 
 #[derive(PartialEq, Deserialize, ToSchema)]
@@ -38,12 +46,18 @@ enum Format {
 }
 
 #[derive(Serialize, ToSchema)]
-struct SeatMap<'a> {
+pub(super) struct Summary<'a> {
     layout_version: i32,
     availability: Availability,
     currency: Currency,
     categories: Vec<Category<'a>>,
     counts: Counts,
+}
+
+#[derive(Serialize, ToSchema)]
+struct SeatMap<'a> {
+    #[serde(flatten)]
+    summary: Summary<'a>,
     /// In the list format: the seats that are held, sold or blocked.
     #[serde(skip_serializing_if = "Option::is_none")]
     unavailable: Option<Vec<&'a str>>,
@@ -62,11 +76,10 @@ struct Category<'a> {
     available: u32,
 }
 
-fn render(house: &House, bitmaps: &Bitmaps, view: View) -> Rendered {
-    let layout = &house.layout;
-    let seats = view.section.map_or(0..layout.len(), |section| layout.sections[section].seats.clone());
+pub(super) fn summary<'a>(house: &'a House, bitmaps: &Bitmaps, view: View) -> Summary<'a> {
+    let (layout, seats) = (&house.layout, view.seats(&house.layout));
     let (mut counts, mut available) = (Counts::default(), vec![None; layout.categories.len()]);
-    for seat in seats.clone() {
+    for seat in seats {
         let mark = bitmaps.mark(seat);
         counts.add(mark);
         *available[usize::from(layout.seat(seat).category)].get_or_insert(0) +=
@@ -75,16 +88,23 @@ fn render(house: &House, bitmaps: &Bitmaps, view: View) -> Rendered {
     let categories = layout.categories.iter().zip(available).filter_map(|(name, available)| {
         Some(Category { name, price: house.price_of_category(name), available: available? })
     });
-    let unavailable = seats.clone().filter(|&seat| bitmaps.mark(seat) != Mark::Available);
-    let bitmap = |wanted: fn(Mark) -> bool| {
-        view.as_bitmaps.then(|| BASE64.encode(&bitmaps.select(seats.clone(), wanted)))
-    };
-    cached::render(&SeatMap {
+    Summary {
         layout_version: house.show.venue.layout_version,
         availability: counts.availability(),
         currency: house.show.terms.currency,
         categories: categories.collect(),
         counts,
+    }
+}
+
+pub(super) fn render(house: &House, bitmaps: &Bitmaps, view: View) -> Rendered {
+    let (layout, seats) = (&house.layout, view.seats(&house.layout));
+    let unavailable = seats.clone().filter(|&seat| bitmaps.mark(seat) != Mark::Available);
+    let bitmap = |wanted: fn(Mark) -> bool| {
+        view.as_bitmaps.then(|| BASE64.encode(&bitmaps.select(seats.clone(), wanted)))
+    };
+    cached::render(&SeatMap {
+        summary: summary(house, bitmaps, view),
         unavailable: (!view.as_bitmaps).then(|| unavailable.map(|seat| &*layout.seat(seat).id).collect()),
         held: bitmap(|mark| mark == Mark::Held),
         sold: bitmap(|mark| matches!(mark, Mark::Sold | Mark::Blocked)),
@@ -103,8 +123,7 @@ async fn get_seat_map(
     request: Request,
 ) -> Result<Response> {
     let house = app.engine.catalog.house(&id).await?;
-    let section = query.section.map(|name| house.layout.section(&name).ok_or(Refusal::NotFound("section")));
-    let view = View { section: section.transpose()?, as_bitmaps: query.format == Some(Format::Bitmap) };
+    let view = query.view(&house)?;
     let map = app.engine.inventory.seat_map(&house).await?;
     Ok(cached::respond(map.view(view, render), CACHE_CONTROL, request.headers()))
 }

@@ -1,12 +1,14 @@
 //! Accepting connections, within bounds, and letting them finish.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::AsyncWriteExt;
@@ -22,6 +24,10 @@ const DRAIN_PATIENCE: Duration = Duration::from_secs(15);
 
 /// Clients that are being told to come back later. Any more are just dropped.
 const MAX_TURNED_AWAY: usize = 1_000;
+
+/// Who is at the other end of a request's connection.
+#[derive(Clone, Copy)]
+pub struct Peer(pub IpAddr);
 
 pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -40,7 +46,9 @@ pub async fn serve(listener: TcpListener, router: Router, max_connections: usize
                     turned_away.spawn(tokio::time::timeout(Duration::from_secs(1), turn_away(stream)));
                 }
             }
-            Ok((stream, _)) => _ = connections.spawn(converse(stream, router.clone(), stop.child_token())),
+            Ok((stream, peer)) => {
+                _ = connections.spawn(converse(stream, Peer(peer.ip()), router.clone(), stop.child_token()))
+            }
             Err(error) => {
                 tracing::warn!(%error, "a connection could not be accepted");
                 tokio::time::sleep(Duration::from_millis(100)).await;
@@ -61,7 +69,12 @@ async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
 
-async fn converse(stream: TcpStream, router: Router, stop: CancellationToken) {
+async fn converse(stream: TcpStream, peer: Peer, router: Router, stop: CancellationToken) {
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(|mut request: hyper::Request<Incoming>| {
+        request.extensions_mut().insert(peer);
+        router.call(request)
+    });
     _ = stream.set_nodelay(true);
     // Has the kernel drop a client that reads nothing.
     #[cfg(target_os = "linux")]
@@ -78,7 +91,7 @@ async fn converse(stream: TcpStream, router: Router, stop: CancellationToken) {
             .max_buf_size(MAX_HEAD_BYTES)
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_PATIENCE)
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+            .serve_connection(TokioIo::new(stream), service)
     );
     if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();

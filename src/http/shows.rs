@@ -7,9 +7,9 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::auth::Admin;
-use super::extract::{Json, NoFields, Path, Query, locate};
+use super::extract::{Json, NoFields, Path, Query, merge_patch};
 use super::{AppState, Routes};
-use crate::domain::{Id, Refusal, Show, ShowTerms};
+use crate::domain::{Id, Show, ShowTerms};
 use crate::service::catalog::Saved;
 use crate::service::{Page, Paging, Result};
 
@@ -65,16 +65,7 @@ async fn patch_show(
     Path(id): Path<Id>,
     body: Json<Map<String, Value>>,
 ) -> Result<Json<PublishedShow>> {
-    let patch = |terms: &ShowTerms| {
-        let mut terms = serde_json::to_value(terms).expect("terms are plain JSON");
-        // Merging would swallow a misspelt field whose value is null.
-        if let Some(unknown) = body.0.keys().find(|&field| terms.get(field).is_none()) {
-            return Err(Refusal::invalid(format!("unknown field `{unknown:.64}`")));
-        }
-        json_patch::merge(&mut terms, &body.0.clone().into());
-        locate(terms)
-    };
-    Ok(Json(app.engine.catalog.patch_show(&id, patch).await?.as_ref().into()))
+    Ok(Json(app.engine.catalog.patch_show(&id, |terms| merge_patch(terms, &body.0)).await?.as_ref().into()))
 }
 
 /// Read a show

@@ -36,6 +36,7 @@ impl Stored {
     /// The booking as it stands.
     pub fn current(mut self) -> Booking {
         self.booking.expire(self.now);
+        self.booking.lapse_offer(self.now);
         self.booking
     }
 }

@@ -12,10 +12,12 @@ pub mod payments;
 mod pool;
 pub mod promos;
 pub mod refunds;
+pub mod rooms;
 pub mod seats;
 pub mod shows;
 mod types;
 pub mod venues;
+pub mod waitlist;
 
 pub use error::{Error, Result};
 pub use pool::{Db, Ledger};

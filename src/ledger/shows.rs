@@ -59,6 +59,12 @@ pub async fn ids_of_current(db: &mut Db) -> Result<Vec<Id>> {
         .await?)
 }
 
+/// The current shows that a room guards.
+pub async fn ids_behind(db: &mut Db, room: &Id) -> Result<Vec<Id>> {
+    let sql = concat!("SELECT id FROM show WHERE room_id = $1 AND NOT cancelled AND ", is_current!());
+    Ok(sqlx::query_scalar(sql).bind(room).fetch_all(db).await?)
+}
+
 /// Of the current shows of a movie or a theatre. Needs [`lock_catalog`].
 pub async fn change_status(
     db: &mut Db,
@@ -125,6 +131,7 @@ pub async fn save(db: &mut Db, show: &Show) -> Result<()> {
     .map_err(refusing([
         ("show_movie", missing("movie", &show.terms.movie_id)),
         ("show_layout", missing("screen", &show.terms.screen_id)),
+        ("show_room", Refusal::invalid("waiting_room_id: there is no such room")),
     ]))?;
     announce(db, std::slice::from_ref(&show.id)).await
 }
@@ -142,6 +149,7 @@ pub async fn purge(db: &mut Db, key: ShowKey) -> Result<()> {
               payments AS (DELETE FROM payment WHERE booking_id IN (TABLE gone)),
               promos AS (DELETE FROM promo_use WHERE booking_id IN (TABLE gone)),
               events AS (DELETE FROM event WHERE booking_id IN (TABLE gone)),
+              waiting AS (DELETE FROM waitlist WHERE show_key = $1),
               tickets AS (DELETE FROM ticket_seat WHERE show_key = $1)
          DELETE FROM show_seat WHERE show_key = $1",
     )

@@ -11,8 +11,8 @@ use sqlx::{Decode, Encode, Postgres, Type};
 use uuid::Uuid;
 
 use crate::domain::{
-    BookingId, Currency, Id, LayoutKey, Line, PaymentStatus, Provider, RefundStatus, Role, ShowKey, Status,
-    UserId, Verdict,
+    BookingId, Currency, Id, LayoutKey, Line, PaymentStatus, Provider, RefundStatus, Role, RoomKey, ShowKey,
+    Status, UserId, Verdict,
 };
 
 macro_rules! stored_as {
@@ -47,7 +47,7 @@ macro_rules! stored_as {
 
 stored_as!(String: Id, UserId, Line; |text| Borrowed::<str>(text), |text| Ok(text.try_into()?));
 stored_as!(String: Status, Role, Verdict, Provider, PaymentStatus, RefundStatus, Currency; |variant| Owned::<str>(name_of(variant)), variant_named);
-stored_as!(i64: ShowKey, LayoutKey; |key| Borrowed(&key.0), |key| Ok(Self(key)));
+stored_as!(i64: ShowKey, LayoutKey, RoomKey; |key| Borrowed(&key.0), |key| Ok(Self(key)));
 stored_as!(Uuid: BookingId; |id| Borrowed(&id.0), |id| Ok(Self(id)));
 
 /// An enum is stored under the name that the API gives it.

@@ -14,7 +14,7 @@ impl Live {
         for rows in rows.chunks(SEATS_A_CALL) {
             let mut packed = Vec::new();
             rows.iter().for_each(|row| pack_seat(row, &mut packed));
-            self.call::<()>(&APPLY, show, |command| {
+            self.call::<()>(&APPLY, &show.key, |command| {
                 command.arg(withdrawn.as_ref().map_or(&[][..], |booking| booking.0.as_bytes())).arg(&packed);
                 for row in rows {
                     command.arg(row.seat);
@@ -29,7 +29,8 @@ impl Live {
     pub async fn inspect(&self, show: &LiveShow, seats: &[SeatNo]) -> Result<Option<Vec<LiveSeat>>> {
         let mut found = Vec::with_capacity(seats.len());
         for seats in seats.chunks(SEATS_A_CALL) {
-            let call = self.call::<Vec<Option<Vec<u8>>>>(&INSPECT, show, |command| _ = command.arg(seats));
+            let call =
+                self.call::<Vec<Option<Vec<u8>>>>(&INSPECT, &show.key, |command| _ = command.arg(seats));
             let mut reply = call.await?.into_iter();
             if Freshness::parse(reply.next().flatten())? <= Freshness::Stale {
                 return Ok(None);

@@ -4,14 +4,16 @@ mod apply;
 mod hold;
 mod link;
 mod record;
+mod room;
 mod script;
 mod seatmap;
 mod sync;
 mod topology;
 
-pub use hold::{Answer, Attempt, Intent};
+pub use hold::{Answer, Attempt, Decisions, Intent, Limits, Mapping};
 pub use link::Live;
 pub use record::{Freshness, LiveSeat, LiveShow};
+pub use room::{LiveRoom, Number};
 pub use sync::SyncPass;
 pub use topology::{Mode, Target};
 

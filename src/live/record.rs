@@ -7,15 +7,26 @@ use parking_lot::Mutex;
 use uuid::Uuid;
 
 use super::{Error, Result};
-use crate::domain::{BookingId, House, PAGE_SEATS, SeatNo, SeatRow, SeatState, Show};
+use crate::domain::{BookingId, House, Id, PAGE_SEATS, SeatNo, SeatRow, SeatState, Show};
+
+#[derive(Debug)]
+pub(super) struct Key {
+    pub name: String,
+    /// In a cluster one node can hang while the others serve.
+    pub timed_out_at: Mutex<Option<Instant>>,
+}
+
+impl Key {
+    pub fn new(kind: &str, id: &Id, incarnation: i64) -> Self {
+        Self { name: format!("hotseat:{{{kind}:{id}}}:{incarnation:x}"), timed_out_at: Mutex::default() }
+    }
+}
 
 /// Where Redis keeps a show.
 #[derive(Debug)]
 pub struct LiveShow {
-    pub(super) key: String,
+    pub(super) key: Key,
     pub page_count: usize,
-    /// In a cluster one node can hang while the others serve.
-    pub(super) timed_out_at: Mutex<Option<Instant>>,
 }
 
 impl LiveShow {
@@ -28,11 +39,7 @@ impl LiveShow {
 
     /// Enough to forget the show by.
     pub fn key_only(show: &Show) -> Self {
-        Self {
-            key: format!("hotseat:{{show:{}}}:{:x}", show.id, show.key.0),
-            page_count: 0,
-            timed_out_at: Mutex::default(),
-        }
+        Self { key: Key::new("show", &show.id, show.key.0), page_count: 0 }
     }
 }
 

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use metrics::Histogram;
 use redis::{Cmd, ErrorKind, FromRedisValue, ServerErrorKind};
 
-use super::{Error, Live, LiveShow, Result};
+use super::record::Key;
+use super::{Error, Live, Result};
 
-/// For this long after a call has timed out, the show's next ones are refused at once.
+/// For this long after a call has timed out, the next ones on its key are refused at once.
 const REST_AFTER_TIMEOUT: Duration = Duration::from_millis(900);
 
 pub(super) struct Script {
@@ -22,7 +23,7 @@ macro_rules! script {
         LazyLock::new(|| {
             let source = concat!(
                 "#!lua flags=", $flags, "\n",
-                include_str!("../../lua/include/show.lua"),
+
                 $(include_str!(concat!("../../lua/include/", $include, ".lua")),)*
                 include_str!(concat!("../../lua/", $name, ".lua")),
             );
@@ -33,12 +34,13 @@ macro_rules! script {
 }
 
 // A Redis that is out of memory grants nothing, but goes on freeing seats and serving maps.
-pub(super) static HOLD: LazyLock<Script> = script!("hold", "");
-pub(super) static APPLY: LazyLock<Script> = script!("apply", "allow-oom", "page");
-pub(super) static SEATMAP: LazyLock<Script> = script!("seatmap", "allow-oom", "page");
-pub(super) static SYNC_BEGIN: LazyLock<Script> = script!("sync_begin", "allow-oom", "page");
-pub(super) static SYNC_FINISH: LazyLock<Script> = script!("sync_finish", "allow-oom");
-pub(super) static INSPECT: LazyLock<Script> = script!("inspect", "no-writes");
+pub(super) static HOLD: LazyLock<Script> = script!("hold", "", "show", "page", "bitmaps");
+pub(super) static APPLY: LazyLock<Script> = script!("apply", "allow-oom", "show", "page");
+pub(super) static SEATMAP: LazyLock<Script> = script!("seatmap", "allow-oom", "show", "page", "bitmaps");
+pub(super) static SYNC_BEGIN: LazyLock<Script> = script!("sync_begin", "allow-oom", "show", "page");
+pub(super) static SYNC_FINISH: LazyLock<Script> = script!("sync_finish", "allow-oom", "show");
+pub(super) static INSPECT: LazyLock<Script> = script!("inspect", "no-writes", "show");
+pub(super) static ROOM_JOIN: LazyLock<Script> = script!("room_join", "");
 
 impl Error {
     pub(super) fn is_missing_script(&self) -> bool {
@@ -51,16 +53,16 @@ impl Live {
     pub(super) async fn call<T: FromRedisValue>(
         &self,
         script: &Script,
-        show: &LiveShow,
+        key: &Key,
         add_arguments: impl Fn(&mut Cmd),
     ) -> Result<T> {
         let command = |verb, script: &str| {
             let mut command = Cmd::with_capacity(16, 256);
-            add_arguments(command.arg(verb).arg(script).arg("1").arg(&show.key));
+            add_arguments(command.arg(verb).arg(script).arg("1").arg(&key.name));
             command
         };
         let started = Instant::now();
-        if show.timed_out_at.lock().is_some_and(|at| started < at + REST_AFTER_TIMEOUT) {
+        if key.timed_out_at.lock().is_some_and(|at| started < at + REST_AFTER_TIMEOUT) {
             return Err(Error::Unresponsive);
         }
         let reply = match self.send(command("EVALSHA", &script.sha)).await {
@@ -71,7 +73,7 @@ impl Live {
         let took = started.elapsed();
         script.seconds.record(took);
         if reply.is_err() && took > REST_AFTER_TIMEOUT {
-            *show.timed_out_at.lock() = Some(started + took);
+            *key.timed_out_at.lock() = Some(started + took);
         }
         Ok(T::from_redis_value(reply?)?)
     }

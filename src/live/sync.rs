@@ -16,7 +16,7 @@ impl Live {
     pub async fn begin_sync(&self, show: &LiveShow) -> Result<Option<SyncPass>> {
         let epoch: [u8; 8] = rand::random();
         let reply: Option<_> =
-            self.call(&SYNC_BEGIN, show, |command| _ = command.arg(&epoch).arg(show.page_count)).await?;
+            self.call(&SYNC_BEGIN, &show.key, |command| _ = command.arg(&epoch).arg(show.page_count)).await?;
         Ok(reply.map(|(epoch, began_at_ms, page_versions)| SyncPass { epoch, began_at_ms, page_versions }))
     }
 
@@ -27,13 +27,13 @@ impl Live {
         pass: &SyncPass,
         postgres_clock: Moment,
     ) -> Result<bool> {
-        self.call(&SYNC_FINISH, show, |command| {
+        self.call(&SYNC_FINISH, &show.key, |command| {
             command.arg(&pass.epoch).arg(pass.began_at_ms).arg(postgres_clock.timestamp_millis());
         })
         .await
     }
 
     pub async fn forget(&self, show: &LiveShow) -> Result<()> {
-        self.send(redis::cmd("UNLINK").arg(&show.key).take()).await.map(drop)
+        self.send(redis::cmd("UNLINK").arg(&show.key.name).take()).await.map(drop)
     }
 }

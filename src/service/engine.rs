@@ -11,6 +11,10 @@ use super::booking::Bookings;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
 use super::payments::{PaymentSetup, Payments};
+use super::room::Rooms;
+use super::waitlist::Waitlists;
+use crate::domain::Passes;
+use crate::gateway::Captcha;
 use crate::ledger::{self, Ledger};
 use crate::live::Live;
 
@@ -28,22 +32,47 @@ pub struct Engine {
     pub inventory: Arc<Inventory>,
     pub bookings: Arc<Bookings>,
     pub payments: Arc<Payments>,
+    pub waitlists: Arc<Waitlists>,
+    pub rooms: Arc<Rooms>,
+}
+
+/// What the services need besides the stores. A command that serves nobody can do with the default.
+#[derive(Default)]
+pub struct Setup {
+    pub signing_keys: Vec<String>,
+    pub payments: PaymentSetup,
+    pub captcha: Option<Captcha>,
 }
 
 impl Engine {
-    pub fn new(stores: Stores, payment_setup: PaymentSetup) -> Self {
+    pub fn new(stores: Stores, setup: Setup) -> Self {
+        let passes = Arc::new(Passes::new(&setup.signing_keys));
         let catalog = Arc::new(Catalog::new(&stores.ledger));
         let inventory = Arc::new(Inventory::new(&stores));
-        let bookings = Arc::new(Bookings::new(&stores.ledger, catalog.clone(), inventory.clone()));
-        let payments = Arc::new(Payments::new(&stores.ledger, bookings.clone(), payment_setup));
-        Self { stores, catalog, inventory, bookings, payments }
+        let bookings =
+            Arc::new(Bookings::new(&stores.ledger, catalog.clone(), inventory.clone(), passes.clone()));
+        let payments = Arc::new(Payments::new(&stores.ledger, bookings.clone(), setup.payments));
+        let rooms =
+            Arc::new(Rooms::new(&stores, catalog.clone(), inventory.clone(), passes.clone(), setup.captcha));
+        let waitlists = Arc::new(Waitlists {
+            ledger: stores.ledger.clone(),
+            inventory: inventory.clone(),
+            bookings: bookings.clone(),
+            passes,
+        });
+        Self { stores, catalog, inventory, bookings, payments, waitlists, rooms }
     }
 
     /// What a serving instance must keep running. None of them returns.
     pub fn loops(&self) -> Vec<BoxFuture<'static, ()>> {
-        let mut loops =
-            vec![self.catalog.clone().follow_changes().boxed(), self.bookings.clone().sweep().boxed()];
-        loops.push(self.bookings.clone().wind_up_cancelled_shows().boxed());
+        let mut loops = vec![
+            self.catalog.clone().follow_changes().boxed(),
+            self.bookings.clone().sweep().boxed(),
+            self.bookings.clone().wind_up_cancelled_shows().boxed(),
+            self.waitlists.clone().pass_on_offers().boxed(),
+            self.rooms.clone().follow_changes().boxed(),
+            self.rooms.clone().admit_fans().boxed(),
+        ];
         loops.extend(self.inventory.loops());
         loops.extend(self.payments.loops());
         loops

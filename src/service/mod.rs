@@ -1,5 +1,6 @@
 //! The use cases: the only place where Redis and Postgres meet.
-//! Each subject owns its caches, transactions and background loops: catalog <- inventory <- booking <- payments.
+//! Each subject owns its caches, transactions and background loops: catalog <- inventory <- booking <- payments,
+//! waitlist. A room needs only the first two.
 
 pub mod audit;
 pub mod booking;
@@ -11,8 +12,10 @@ pub mod inventory;
 mod page;
 pub mod payments;
 mod relay;
+pub mod room;
 pub mod telemetry;
+pub mod waitlist;
 
-pub use engine::{Engine, Stores};
+pub use engine::{Engine, Setup, Stores};
 pub use error::{Error, Result};
 pub use page::{Page, Paging};

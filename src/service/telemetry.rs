@@ -58,14 +58,22 @@ fn describe() {
     );
     describe_gauge!("hotseat_outbox_jobs", "Jobs in the outbox, by queue, on all instances.");
     describe_gauge!("hotseat_outbox_age_seconds", "Age of the oldest job in the outbox, by queue.");
+    describe_gauge!("hotseat_room_fans", "Fans waiting in rooms and inside them, on all instances.");
+    describe_counter!("hotseat_room_admissions_total", "Fans that this instance let in.");
+    describe_counter!("hotseat_rate_limited_total", "Requests refused by a rate limit, by which.");
+    describe_gauge!("hotseat_watchers", "Open seat map streams.");
     describe_gauge!("hotseat_store_up", "Whether the store answers: 1 or 0.");
     describe_gauge!("hotseat_queue_depth", "Holds waiting for the script or for a commit.");
     describe_gauge!("hotseat_active_shows", "Shows that this instance has served lately.");
     describe_gauge!("hotseat_connections", "Open client connections.");
 
     // A counter that first appears at 1 shows no increase, so an alert would miss the first fault.
-    for name in ["hotseat_backstop_refusals_total", "hotseat_expiries_total", "hotseat_internal_errors_total"]
-    {
+    for name in [
+        "hotseat_backstop_refusals_total",
+        "hotseat_expiries_total",
+        "hotseat_internal_errors_total",
+        "hotseat_room_admissions_total",
+    ] {
         counter!(name).increment(0);
     }
     for cause in ["rebuild", "stale", "refresh"] {
@@ -76,6 +84,9 @@ fn describe() {
     }
     for gateway in ["stripe", "razorpay"] {
         counter!("hotseat_webhooks_total", "gateway" => gateway, "outcome" => "bad_signature").increment(0);
+    }
+    for by in ["user", "device", "address"] {
+        counter!("hotseat_rate_limited_total", "by" => by).increment(0);
     }
     for store in ["postgres", "redis"] {
         counter!("hotseat_store_errors_total", "store" => store).increment(0);

@@ -7,7 +7,7 @@ async fn a_bad_hold_names_its_fault_and_changes_nothing() {
     let eleven: Vec<_> = (1..=11).map(|seat| format!("A{seat}")).collect();
     let bodies = [
         (json!({"seats": []}), "at least one seat"),
-        (json!({}), "missing field `seats`"),
+        (json!({}), "either `seats`"),
         (json!({"seats": ["A1", "A1"]}), "A1 is named twice"),
         (json!({"seats": ["a1", "A1"]}), "A1 is named twice"),
         (json!({"seats": eleven}), "not 11"),

@@ -2,6 +2,8 @@
 
 mod audit;
 mod bad_input;
+mod best_available;
+mod bots;
 mod browsing;
 mod callers;
 mod cancelling;
@@ -25,5 +27,8 @@ mod prices;
 mod races;
 mod redis_loss;
 mod refunds;
+mod rooms;
 mod seatmaps;
+mod streams;
 mod support;
+mod waitlist;

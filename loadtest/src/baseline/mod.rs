@@ -75,7 +75,7 @@ pub async fn prepare(design: Design, db: &mut PgConnection) -> Result<()> {
 }
 
 async fn hold(State(baseline): State<Arc<Baseline>>, request: Request) -> Response {
-    holds::answer(&baseline.app.keys, request, async |call| baseline.decide(call).await).await
+    holds::answer(&baseline.app.keys, None, request, async |call| baseline.decide(call).await).await
 }
 
 impl Baseline {
@@ -85,7 +85,7 @@ impl Baseline {
     ) -> Result<Saved<Seated>, Error> {
         let house = self.app.engine.catalog.house(&show).await?;
         house.show.check_on_sale(Utc::now())?;
-        let (user, seats) = (caller.fan()?, house.choose(&request.seats)?);
+        let (user, seats) = (caller.fan()?, house.choose(request.seats.as_deref().unwrap_or_default())?);
         house.show.check_party(seats.len())?;
         let fingerprint = fingerprint(&show, &seats, None);
         let mut booking =

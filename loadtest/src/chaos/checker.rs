@@ -15,20 +15,26 @@ const SUSPENSION: TimeDelta = TimeDelta::seconds(15);
 const ROUNDING: TimeDelta = TimeDelta::milliseconds(3);
 
 pub struct Breach {
-    promise: u8,
+    /// `None` for the fairness of a waiting room.
+    promise: Option<u8>,
     pub at: Moment,
     what: String,
 }
 
 impl Breach {
     pub fn new(promise: u8, at: Moment, what: String) -> Self {
-        Self { promise, at, what }
+        Self { promise: Some(promise), at, what }
+    }
+
+    pub fn of_the_line(at: Moment, what: String) -> Self {
+        Self { promise: None, at, what }
     }
 }
 
 impl fmt::Display for Breach {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "promise {} at {}: {}", self.promise, self.at.format("%T%.3f"), self.what)
+        let broken = self.promise.map_or("the line".into(), |promise| format!("promise {promise}"));
+        write!(formatter, "{broken} at {}: {}", self.at.format("%T%.3f"), self.what)
     }
 }
 
@@ -70,7 +76,7 @@ fn surely_owned<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [Stri
             Ask::Swap(seats) => !is_sale && *seats != booking.seats,
             Ask::Release => !is_sale,
             Ask::Cancel => true,
-            Ask::Hold(_) | Ask::Confirm => false,
+            Ask::Hold(_) | Ask::Best | Ask::Offer | Ask::Confirm => false,
         };
         frees && (other.is_unknown() || (other.status < 300 && other.answered > request.sent))
     };
@@ -304,6 +310,6 @@ mod tests {
     fn an_acknowledged_hold_must_be_in_postgres() {
         let breaches: Vec<_> =
             against_ledger(&story(None, 409), &[]).iter().map(|breach| breach.promise).collect();
-        assert_eq!(breaches, [2]);
+        assert_eq!(breaches, [Some(2)]);
     }
 }

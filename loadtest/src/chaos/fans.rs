@@ -128,7 +128,7 @@ impl Fan<'_> {
                 path("confirm"),
                 json!({"payment_reference": visit.user, "amount": booking.map(|booking| booking.amount)}),
             ),
-            Ask::Release | Ask::Cancel => ("POST", path(ask.name()), Value::Null),
+            _ => ("POST", path(ask.name()), Value::Null),
         };
         let door = self.random.random_range(0..self.doors.len());
         let (door, sent) = (&mut self.doors[door], Utc::now());

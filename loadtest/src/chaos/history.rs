@@ -17,6 +17,10 @@ pub struct Visit {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ask {
     Hold(Vec<String>),
+    /// The best seats that are free.
+    Best,
+    /// Whether the waitlist has made an offer.
+    Offer,
     Swap(Vec<String>),
     Release,
     Confirm,
@@ -57,6 +61,8 @@ impl Ask {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Hold(_) => "hold",
+            Self::Best => "best",
+            Self::Offer => "offer",
             Self::Swap(_) => "swap",
             Self::Release => "release",
             Self::Confirm => "confirm",

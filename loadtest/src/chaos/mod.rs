@@ -8,6 +8,7 @@ mod fans;
 mod faults;
 mod history;
 mod money;
+mod queuers;
 mod recovery;
 mod stores;
 
@@ -29,8 +30,10 @@ use self::fans::Crowd;
 use self::faults::{Fault, Rig};
 use self::history::Disturbance;
 use self::money::Money;
+use self::queuers::Queuers;
 use crate::api::Api;
 use crate::baseline::Design;
+use crate::line;
 use crate::report::{self, Report};
 use crate::stack::Build;
 use crate::venue::Venue;
@@ -106,6 +109,11 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         .map(|buyer| buyers.clone().play(buyer, settings.seed))
         .collect();
 
+    let queuers = Arc::new(Queuers::publish(&rig.doors, crowd.stop.clone()).await?);
+    let queuing: JoinSet<_> = (0..settings.fans)
+        .filter(|_| is_hotseat)
+        .map(|fan| queuers.clone().play(fan, settings.seed))
+        .collect();
     let (progress, mut prober) =
         (report::progress(schedule.len() as u64), recovery::Prober::new(&rig.doors, &venue));
     let (mut disturbances, mut breaches, mut failure) = (Vec::new(), Vec::new(), None);
@@ -148,6 +156,8 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
     let visits: Vec<_> = fans.join_all().await.into_iter().flatten().collect();
 
     breaches.extend(checker::double_owners(&visits));
+    let (stories, queued): (Vec<_>, Vec<_>) = queuing.join_all().await.into_iter().flatten().unzip();
+    breaches.extend(checker::double_owners(&queued));
     let (mut exact_refusals_checked, mut money) = (0, Money::default());
     // If the rig itself broke, what was seen until then still counts, but proves nothing clean.
     if let Some(failure) = failure {
@@ -160,6 +170,9 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         breaches.extend(inexact);
         breaches.extend(recovery::stranded_seats(&rig.doors, &venue, &ledger).await?);
 
+        let admitted = stores::admitted(&mut rig.stack.connect().await?).await?;
+        let unfair = [line::moved_places(&stories), line::early_entries(&stories, admitted)].concat();
+        breaches.extend(unfair.into_iter().map(|what| checker::Breach::of_the_line(Utc::now(), what)));
         // One of the shows is cancelled while its last payments may still be in flight.
         Api::new(&rig.doors[0])
             .admin("POST", &(shop.show_path(0) + "/cancel"), &serde_json::Value::Null)
@@ -170,7 +183,7 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         breaches.extend(unbalanced);
     }
 
-    let requests = || visits.iter().flat_map(|visit| &visit.requests);
+    let requests = || visits.iter().chain(&queued).flat_map(|visit| &visit.requests);
     let mut answers = BTreeMap::new();
     requests().for_each(|request| {
         *answers.entry(format!("{} {}", request.ask.name(), request.status)).or_default() += 1

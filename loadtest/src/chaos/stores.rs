@@ -42,6 +42,12 @@ pub async fn read_ledger(db: &mut PgConnection, venue: &Venue) -> Result<Vec<Sto
     Ok(query.bind(&venue.name).fetch_all(db).await?)
 }
 
+/// How many the one waiting room has let in.
+pub async fn admitted(db: &mut PgConnection) -> Result<u64> {
+    let sql = "SELECT coalesce(door #> '{cohorts,-1,end}', door -> 'lapsed', '0')::bigint FROM room";
+    Ok(sqlx::query_scalar::<_, i64>(sql).fetch_one(db).await? as u64)
+}
+
 const REDIS_KEY: &str = "'hotseat:{show:' || id || '}:' || to_hex(key)";
 
 pub async fn redis_keys(db: &mut PgConnection, venue: &Venue) -> Result<Vec<String>> {

@@ -1,12 +1,33 @@
 //! An admin's hold. It is not part of the crowd, so it asks Postgres directly.
 
 use super::Bookings;
-use crate::domain::{Booking, BookingId, House, Id, Refusal};
+use crate::domain::{Booking, BookingId, House, Id, Money, Refusal, Vacancy, Wish};
 use crate::ledger::{self, blocks, holds, seats, shows};
-use crate::service::Result;
 use crate::service::catalog::Saved;
+use crate::service::{Error, Result};
 
 impl Bookings {
+    /// `None` if someone else got the seats first.
+    pub(super) async fn find_at_box_office(
+        &self,
+        house: &House,
+        draft: &Booking,
+        wish: Wish,
+        max_amount: Option<Money>,
+    ) -> Result<Option<Saved<Booking>>> {
+        if let Some(replay) = self.replay(draft).await? {
+            return Ok(Some(replay));
+        }
+        let (map, mut draft) = (self.inventory.latest_seat_map(house).await?, draft.clone());
+        let seats = Vacancy::new(house.layout.clone(), &map.bitmaps).best(wish, 0);
+        draft.seat_draft(house, seats.ok_or(Refusal::NotEnoughSeats)?);
+        draft.check_amount(max_amount)?;
+        match self.hold_at_box_office(house, &draft, None).await {
+            Err(Error::Refused(Refusal::SeatsUnavailable { .. })) => Ok(None),
+            made => made,
+        }
+    }
+
     pub(super) async fn hold_at_box_office(
         &self,
         house: &House,
@@ -36,7 +57,7 @@ impl Bookings {
                 Ok(Some(self.replay(draft).await?.ok_or(refusal)?))
             }
             Err(ledger::Error::Refused(Refusal::SeatsUnavailable { .. })) => {
-                self.explain_miss(house, draft).await
+                self.explain_miss(house, draft, false).await
             }
             Err(error) => Err(error.into()),
         }

@@ -6,11 +6,17 @@ use compact_str::CompactString;
 use super::{Bookings, Seated};
 use crate::domain::{BookingId, Caller, Refusal, Role};
 use crate::live::{Answer, Intent};
-use crate::service::inventory::Outcome;
+use crate::service::inventory::{Outcome, Task};
 use crate::service::{Error, Result};
 
 impl Bookings {
-    pub async fn swap(&self, caller: &Caller, id: BookingId, seat_ids: &[CompactString]) -> Result<Seated> {
+    pub async fn swap(
+        &self,
+        caller: &Caller,
+        id: BookingId,
+        seat_ids: &[CompactString],
+        admission_token: Option<&str>,
+    ) -> Result<Seated> {
         let Seated { mut booking, house } = self.find(caller, id).await?;
         if booking.box_office && caller.role != Role::Admin {
             return Err(Refusal::Forbidden("the admin key, since the box office made the hold").into());
@@ -20,17 +26,23 @@ impl Bookings {
         if !booking.box_office && seats.len() > booking.seats.len() {
             house.show.check_party(seats.len())?;
         }
+        let own = booking.seats.clone();
+        if caller.role != Role::Admin
+            && seats.iter().any(|seat| !own.contains(seat))
+            && let Some(pass) = self.passes.admission_to(&house.show, &booking.user_id, admission_token)?
+        {
+            pass.check_time(Utc::now())?;
+        }
         // A trial, so that a swap which cannot happen takes no seat from anyone even for a moment.
         if booking.swap(&house, &seats, Utc::now())?.is_none() {
             return Ok(Seated { booking, house });
         }
         let is_fans = !booking.box_office;
         if is_fans {
-            match self.inventory.request(&house, Intent::Swap, booking).await? {
+            let task = house.show.terms.prevent_orphans.then_some(Task::LeaveNoOrphan { own });
+            match self.inventory.request(&house, Intent::Swap, booking, task).await? {
                 Outcome::Answered(Answer::Won) => {}
-                Outcome::Answered(Answer::Taken { seats, yours }) => {
-                    return Err(house.unavailable(&seats, yours).into());
-                }
+                Outcome::Lost(refusal) => return Err(refusal.into()),
                 _ => return Err(house.over_cap().into()),
             }
         }

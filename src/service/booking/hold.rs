@@ -1,36 +1,21 @@
 //! Making a hold.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Utc;
-use compact_str::CompactString;
-use serde::Deserialize;
-use utoipa::ToSchema;
 
-use super::{Bookings, Seated};
-use crate::domain::{
-    Booking, BookingId, Caller, House, Id, Line, Refusal, Role, Status, UserId, fingerprint,
-};
+use super::request::Wanted;
+use super::{Bookings, HoldRequest, Seated};
+use crate::domain::{Booking, BookingId, Caller, House, Id, Line, Refusal, Role, Status, UserId};
 use crate::ledger::bookings;
 use crate::live::{Answer, Intent};
 use crate::service::catalog::Saved;
-use crate::service::inventory::Outcome;
+use crate::service::inventory::{Outcome, Task};
 use crate::service::{Error, Result};
 
 /// How long a request waits, between tries, for a booking that is on its way to Postgres.
 const PAUSES_MS: [u64; 6] = [5, 10, 20, 50, 100, 200];
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct HoldRequest {
-    /// In any letter case.
-    #[schema(value_type = Vec<String>, example = json!(["A11", "A12"]))]
-    pub seats: Vec<CompactString>,
-    /// Refuse the hold, naming its amount, if it would cost more than this.
-    pub max_amount: Option<i64>,
-    /// For an admin: take the seats straight from this block.
-    pub block_id: Option<Id>,
-}
 
 impl Bookings {
     pub async fn hold(
@@ -49,25 +34,45 @@ impl Bookings {
         } else {
             caller.fan()?.clone()
         };
-        let house = self.inventory.at_current_prices(self.catalog.house(show).await?).await?;
-        let seats = house.choose(&request.seats)?;
-        let fingerprint = fingerprint(show, &seats, block);
-        let draft = Booking {
+        let (house, now) = (self.catalog.house(show).await?, Utc::now());
+        let admission = if box_office {
+            None
+        } else {
+            self.passes.admission_to(&house.show, &user, request.admission_token.as_deref())?
+        };
+
+        let house = self.inventory.at_current_prices(house).await?;
+        let Wanted { seats, wish, fingerprint } = request.wanted(&house)?;
+        let party = wish.map_or(seats.len(), |wish| wish.count as usize);
+        let mut draft = Booking {
             box_office,
             ..Booking::draft(BookingId::new(&user, key), user, &house, seats, fingerprint)
         };
-
-        let is_too_dear = request.max_amount.is_some_and(|most| draft.amount > most);
-        let price = if is_too_dear { Err(Refusal::PriceChanged { amount: draft.amount }) } else { Ok(()) };
-        let allowed = house.show.check_hold(draft.seats.len(), box_office, Utc::now()).and(price);
-
+        let mut allowed = house.show.check_hold(party, box_office, now);
+        if wish.is_none() {
+            allowed = allowed.and(draft.check_amount(request.max_amount));
+        }
+        if let Some(pass) = admission {
+            allowed = allowed.and(pass.check_time(now));
+            Arc::make_mut(&mut draft.extras).admission = Some(pass.admission);
+        }
+        let task = || match wish {
+            Some(wish) => Some(Task::Find { wish, max_amount: request.max_amount }),
+            None => house.show.terms.prevent_orphans.then(|| Task::LeaveNoOrphan { own: vec![] }),
+        };
         for pause_ms in PAUSES_MS {
-            let made = match (box_office, &allowed) {
-                (true, Ok(())) => Box::pin(self.hold_at_box_office(&house, &draft, block)).await?,
-                (true, Err(refusal)) => {
+            let made = match (box_office, &allowed, wish) {
+                (true, Ok(()), None) => Box::pin(self.hold_at_box_office(&house, &draft, block)).await?,
+                (true, Ok(()), Some(wish)) => {
+                    Box::pin(self.find_at_box_office(&house, &draft, wish, request.max_amount)).await?
+                }
+                (true, Err(refusal), _) => {
                     Some(Box::pin(self.replay(&draft)).await?.ok_or_else(|| refusal.clone())?)
                 }
-                (false, _) => self.hold_for_fan(&house, &draft, allowed.as_ref().err()).await?,
+                (false, Ok(()), _) => self.hold_for_fan(&house, &draft, task(), None).await?,
+                (false, Err(refusal), _) => {
+                    Box::pin(self.hold_for_fan(&house, &draft, None, Some(refusal))).await?
+                }
             };
             if let Some(Saved { created, item: booking }) = made {
                 return Ok(Saved { created, item: Seated { booking, house } });
@@ -82,17 +87,20 @@ impl Bookings {
         &self,
         house: &House,
         draft: &Booking,
+        task: Option<Task>,
         objection: Option<&Refusal>,
     ) -> Result<Option<Saved<Booking>>> {
         // A retry must get its booking even if the show's terms have changed since, so Redis is asked either way.
         let intent = if objection.is_none() { Intent::Hold } else { Intent::Probe };
-        let refusal = match self.inventory.request(house, intent, draft.clone()).await? {
+        let refusal = match self.inventory.request(house, intent, draft.clone(), task).await? {
             Outcome::Committed(booking) => return Ok(Some(Saved { created: true, item: booking })),
-            Outcome::NotMade => return Box::pin(self.explain_miss(house, draft)).await,
+            Outcome::NotMade(tried) => {
+                return Box::pin(self.explain_miss(house, &tried, draft.seats.is_empty())).await;
+            }
             Outcome::Answered(Answer::Known) => return Box::pin(self.replay(draft)).await,
             Outcome::Answered(Answer::Same(own)) => return Box::pin(self.own_hold(draft, own)).await,
-            Outcome::Answered(Answer::Taken { seats, yours }) => house.unavailable(&seats, yours),
-            Outcome::Answered(Answer::OverCap | Answer::Free | Answer::Won) => house.over_cap(),
+            Outcome::Lost(refusal) => refusal,
+            Outcome::Answered(_) => house.over_cap(),
         };
         Err(objection.cloned().unwrap_or(refusal).into())
     }
@@ -102,6 +110,7 @@ impl Bookings {
         &self,
         house: &House,
         draft: &Booking,
+        others_will_do: bool,
     ) -> Result<Option<Saved<Booking>>> {
         let taken = self.inventory.withdraw(house, draft.id, &draft.seats).await?;
         let replay = self.replay(draft).await?;
@@ -109,7 +118,7 @@ impl Bookings {
             return Ok(replay);
         }
         metrics::counter!("hotseat_backstop_refusals_total").increment((!draft.box_office).into());
-        Err(house.unavailable(&taken, None).into())
+        if others_will_do { Ok(None) } else { Err(house.unavailable(&taken, None).into()) }
     }
 
     pub(super) async fn replay(&self, draft: &Booking) -> Result<Option<Saved<Booking>>> {

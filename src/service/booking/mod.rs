@@ -5,20 +5,22 @@ mod cancel;
 mod changes;
 mod confirm;
 mod hold;
+mod offers;
 mod promos;
 mod reads;
 mod refunds;
+mod request;
 mod sweeper;
 mod transition;
 
 use std::sync::Arc;
 
-pub use self::hold::HoldRequest;
 pub use self::reads::{Filter, Record};
+pub use self::request::HoldRequest;
 pub use self::transition::Transition;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
-use crate::domain::{Booking, House};
+use crate::domain::{Booking, House, Passes};
 use crate::ledger::Ledger;
 
 pub struct Bookings {
@@ -26,6 +28,7 @@ pub struct Bookings {
     searches: Ledger,
     catalog: Arc<Catalog>,
     inventory: Arc<Inventory>,
+    passes: Arc<Passes>,
 }
 
 /// A booking with the show that gives its seats their names.
@@ -35,7 +38,18 @@ pub struct Seated {
 }
 
 impl Bookings {
-    pub fn new(ledger: &Ledger, catalog: Arc<Catalog>, inventory: Arc<Inventory>) -> Self {
-        Self { ledger: ledger.clone(), searches: ledger.lane(1, reads::SEARCH_DEADLINE), catalog, inventory }
+    pub fn new(
+        ledger: &Ledger,
+        catalog: Arc<Catalog>,
+        inventory: Arc<Inventory>,
+        passes: Arc<Passes>,
+    ) -> Self {
+        Self {
+            ledger: ledger.clone(),
+            searches: ledger.lane(1, reads::SEARCH_DEADLINE),
+            catalog,
+            inventory,
+            passes,
+        }
     }
 }

@@ -3,9 +3,10 @@
 
 use super::{Bookings, Seated};
 use crate::domain::{
-    Booking, BookingId, Caller, Event, HistoryEntry, House, Moment, Refusal, Role, Ruling, SeatRow, SeatState,
+    Booking, BookingId, Caller, Event, HistoryEntry, House, Moment, Refusal, Role, Ruling, SeatNo, SeatRow,
+    SeatState, Status,
 };
-use crate::ledger::{self, Db, bookings, promos, seats};
+use crate::ledger::{self, Db, bookings, promos, rooms, seats};
 use crate::service::Result;
 
 /// A locked booking inside a transaction.
@@ -18,14 +19,14 @@ pub struct Transition {
     /// As Postgres has it, but for an expiry that nobody has written down yet.
     recorded: Booking,
     unrecorded_expiry: Option<Event>,
-    changed_seats: Vec<SeatRow>,
-    events: Vec<&'static str>,
+    pub(super) changed_seats: Vec<SeatRow>,
+    pub(super) events: Vec<&'static str>,
 }
 
 impl Transition {
     /// Stores what a rule has done to `self.booking`. Refuses if one of its seats cannot be had.
     pub async fn record(&mut self, db: &mut Db, event: Event) -> ledger::Result<()> {
-        self.move_seats(db).await?;
+        let freed = self.move_seats(db).await?;
         if self.booking.extras.promo.is_some() || self.recorded.extras.promo.is_some() {
             promos::follow(db, &self.booking).await?;
         }
@@ -35,7 +36,15 @@ impl Transition {
             let entry = HistoryEntry { event, at: self.now, by };
             bookings::save(db, &self.booking, &entry, self.house.show.terms.test).await?;
         }
-        self.recorded = self.booking.clone();
+        let before = std::mem::replace(&mut self.recorded, self.booking.clone());
+        if let (Some(admission), Status::PendingPayment | Status::Expired, Status::Confirmed) =
+            (self.booking.extras.admission, before.status, self.booking.status)
+        {
+            rooms::note_finish(db, admission).await?;
+        }
+        if !freed.is_empty() && (before.status == Status::Confirmed || before.extras.is_offer) {
+            Box::pin(self.offer(db, freed)).await?;
+        }
         Ok(())
     }
 
@@ -52,11 +61,12 @@ impl Transition {
         self.events.extend(other.events);
     }
 
-    async fn move_seats(&mut self, db: &mut Db) -> ledger::Result<()> {
+    /// Returns those that it freed.
+    async fn move_seats(&mut self, db: &mut Db) -> ledger::Result<Vec<SeatNo>> {
         let Booking { id, show_key, .. } = self.booking;
         let (before, after) = (self.recorded.seat_state(), self.booking.seat_state());
         if (before, &self.recorded.seats) == (after, &self.booking.seats) {
-            return Ok(());
+            return Ok(vec![]);
         }
         let kept = if after == SeatState::Free { &[][..] } else { &self.booking.seats };
         if !kept.is_empty() {
@@ -71,7 +81,10 @@ impl Transition {
         }
         let given_up: Vec<_> =
             self.recorded.seats.iter().copied().filter(|seat| kept.binary_search(seat).is_err()).collect();
-        self.changed_seats.extend(seats::free(db, show_key, &given_up, id).await?);
+        let rows = seats::free(db, show_key, &given_up, id).await?;
+        let mut freed: Vec<_> = rows.iter().map(|row| row.seat).collect();
+        freed.sort_unstable();
+        self.changed_seats.extend(rows);
 
         if before == SeatState::Sold {
             seats::unsell(db, show_key, &given_up, id).await?;
@@ -82,7 +95,7 @@ impl Transition {
                 return Err(self.house.unavailable(&sold_already, None).into());
             }
         }
-        Ok(())
+        Ok(freed)
     }
 }
 

@@ -5,9 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::sync::watch;
 
 use super::gate::Gate;
-use super::{Inventory, SeatMap};
+use super::usher::Usher;
+use super::{Frame, Inventory, SeatMap};
 use crate::domain::{House, Id, SeatRow, ShowKey};
 use crate::live::LiveShow;
 use crate::service::Result;
@@ -21,6 +23,9 @@ pub(super) struct ActiveShow {
     pub key: ShowKey,
     pub live: LiveShow,
     pub gate: Mutex<Gate>,
+    pub usher: Mutex<Usher>,
+    /// While anyone watches the show.
+    pub frames: Mutex<Option<watch::Sender<Arc<Frame>>>>,
     /// Winners in the commit queue.
     pub queued: AtomicUsize,
     /// Committed, and not yet sent to Redis.
@@ -39,6 +44,8 @@ impl Inventory {
                 key: house.show.key,
                 live: LiveShow::new(house),
                 gate: Mutex::default(),
+                usher: Mutex::new(Usher::new(house.layout.clone())),
+                frames: Mutex::default(),
                 queued: AtomicUsize::new(0),
                 uncopied: Mutex::default(),
                 syncs: Coalesced::default(),
@@ -58,15 +65,17 @@ impl Inventory {
     pub(super) async fn watch_activity(self: Arc<Self>) {
         loop {
             self.active.retain(|_, active| active.idle_ticks.fetch_add(1, Relaxed) < IDLE_TICKS);
-            let mut waiting = 0;
+            let (mut waiting, mut watchers) = (0, 0);
             for (_, active) in self.active.iter() {
                 let mut gate = active.gate.lock();
                 gate.asked.end_second();
                 gate.won.end_second();
                 waiting += gate.len();
+                watchers += active.frames.lock().as_ref().map_or(0, watch::Sender::receiver_count);
             }
             metrics::gauge!("hotseat_queue_depth", "queue" => "script").set(waiting as f64);
             metrics::gauge!("hotseat_queue_depth", "queue" => "commit").set(self.queue.len() as f64);
+            metrics::gauge!("hotseat_watchers").set(watchers as f64);
             metrics::gauge!("hotseat_active_shows").set(self.active.len() as f64);
             tokio::time::sleep(TICK).await;
         }

@@ -19,7 +19,9 @@ const TRIES: usize = 3;
 impl Inventory {
     /// For a change that must be in force on every instance before it is answered.
     pub async fn copy_now(&self, house: &House, rows: &[SeatRow]) {
-        self.copy(&self.active(house), rows, None).await;
+        let active = self.active(house);
+        self.copy(&active, rows, None).await;
+        active.usher.lock().note(rows);
     }
 
     /// For new holds, which are sent together.
@@ -68,7 +70,9 @@ impl Inventory {
     /// Replaces a booking's grants with the true rows. Returns the seats that someone else has.
     pub async fn withdraw(&self, house: &House, booking: BookingId, seats: &[SeatNo]) -> Result<Vec<SeatNo>> {
         let rows = self.ledger.run(async |db| seats::read(db, house.show.key, seats).await).await?;
-        self.copy(&self.active(house), &rows, Some(booking)).await;
+        let active = self.active(house);
+        self.copy(&active, &rows, Some(booking)).await;
+        active.usher.lock().note(&rows);
         let taken = rows.iter().filter(|row| row.state != SeatState::Free && row.owner != booking);
         Ok(taken.map(|row| row.seat).collect())
     }

@@ -8,9 +8,10 @@ use tokio::sync::oneshot;
 
 use super::active::ActiveShow;
 use super::heat::Rate;
+use super::usher::{Errand, Next, Task, Usher};
 use super::{Inventory, Outcome, Request};
-use crate::domain::{Booking, House};
-use crate::live::{Answer, Attempt, Freshness, Intent};
+use crate::domain::{Booking, House, Refusal};
+use crate::live::{Answer, Attempt, Decisions, Freshness, Intent, Limits};
 use crate::service::{Error, Result};
 
 /// For each show, so that a storm on one refuses nobody on another.
@@ -36,24 +37,27 @@ impl Gate {
 
 impl Inventory {
     /// Asks Redis for the draft's seats. A hold that wins them goes on to Postgres.
-    pub async fn request(self: &Arc<Self>, house: &House, intent: Intent, draft: Booking) -> Result<Outcome> {
+    pub async fn request(
+        self: &Arc<Self>,
+        house: &House,
+        intent: Intent,
+        draft: Booking,
+        task: Option<Task>,
+    ) -> Result<Outcome> {
         if !self.ledger.is_up() {
             return Err(Error::POSTGRES_DOWN);
         }
         let (reply, outcome) = oneshot::channel();
-        let active = self.active(house);
+        let (active, terms) = (self.active(house), &house.show.terms);
+        let limits = Limits { cap: terms.max_seats_per_user, hold_seconds: terms.hold_seconds };
+        let errand = task.map(|task| Errand::new(task, house));
         let is_first = {
             let mut gate = active.gate.lock();
             gate.asked.add(1);
             if gate.len() >= MAX_WAITING {
                 return Err(Error::OVERLOADED);
             }
-            gate.waiting.push_back(Request {
-                intent,
-                draft,
-                cap: house.show.terms.max_seats_per_user,
-                reply,
-            });
+            gate.waiting.push_back(Request { intent, draft, limits, errand, reply });
             !std::mem::replace(&mut gate.is_served, true)
         };
         if is_first {
@@ -80,16 +84,26 @@ impl Inventory {
     }
 
     async fn decide(self: &Arc<Self>, active: &Arc<ActiveShow>, batch: &mut VecDeque<Request>) -> Result<()> {
-        let mut syncs = 0;
-        while let Some(cap) = batch.back().map(|latest| latest.cap) {
+        let (mut syncs, mut is_surveyed) = (0, false);
+        while let Some(limits) = batch.back().map(|latest| latest.limits) {
+            let (mapping, is_survey) =
+                active.usher.lock().prepare(batch.iter_mut().take(MAX_BATCH), is_surveyed);
+            if is_survey {
+                Box::pin(self.copy_gathered(active)).await;
+            }
             // With no room to commit, nobody is granted a seat, but those who would lose still hear so.
             let hold = if self.queue.has_room(active) { Intent::Hold } else { Intent::Probe };
             let attempts = batch.iter().take(MAX_BATCH).map(move |request| Attempt {
-                intent: if request.intent == Intent::Hold { hold } else { request.intent },
+                intent: match request.intent {
+                    _ if request.errand.as_ref().is_some_and(|errand| !errand.is_asking()) => Intent::Probe,
+                    Intent::Hold => hold,
+                    intent => intent,
+                },
                 booking: request.draft.id,
                 seats: &request.draft.seats,
             });
-            let (freshness, answers) = self.live.hold(&active.live, cap, attempts).await?;
+            let Decisions { freshness, answers, bitmaps } =
+                self.live.hold(&active.live, limits, mapping, attempts).await?;
             match freshness {
                 Freshness::Missing | Freshness::Stale if syncs == 2 => {
                     return Err(Error::KEEPS_LOSING_THE_SHOW);
@@ -104,14 +118,44 @@ impl Inventory {
             }
             BATCH_SIZE.record(answers.len() as f64);
             active.gate.lock().won.add(answers.iter().filter(|&answer| *answer == Answer::Won).count());
-            for (request, answer) in batch.drain(..answers.len()).zip(answers) {
-                match (request.intent, answer) {
-                    (Intent::Hold, Answer::Won) => self.queue.push(active.clone(), request),
-                    (Intent::Hold, Answer::Free) => request.answer(Err(Error::OVERLOADED)),
-                    (_, answer) => request.answer(Ok(Outcome::Answered(answer))),
-                }
-            }
+            is_surveyed |= is_survey && bitmaps.is_some();
+            let mut usher = active.usher.lock();
+            usher.learn(bitmaps.as_ref(), is_survey, batch.iter().zip(&answers));
+            let answered = batch.drain(..answers.len()).zip(answers);
+            let again: Vec<_> = answered
+                .filter_map(|(request, answer)| self.pass_on(active, &usher, request, answer))
+                .collect();
+            batch.extend(again);
         }
         Ok(())
+    }
+
+    /// Gives the request back if it is to be asked again.
+    fn pass_on(
+        &self,
+        active: &Arc<ActiveShow>,
+        usher: &Usher,
+        mut request: Request,
+        answer: Answer,
+    ) -> Option<Request> {
+        let outcome = match (Usher::follow_up(&mut request, &answer), request.intent, answer) {
+            (Next::Again, ..) => return Some(request),
+            (Next::Fail(error), ..) => Err(error),
+            (_, Intent::Hold, Answer::Won) => {
+                self.queue.push(active.clone(), request);
+                return None;
+            }
+            (_, Intent::Hold, Answer::Free) => Err(Error::OVERLOADED),
+            (.., Answer::Taken { seats, yours }) => {
+                Ok(Outcome::Lost(usher.offer_others(&request.draft.seats, &seats, yours)))
+            }
+            (.., Answer::Rest { seconds }) => Ok(Outcome::Lost(Refusal::RateLimited {
+                why: "this user has held these seats over and over without buying them",
+                retry_after_seconds: seconds,
+            })),
+            (.., answer) => Ok(Outcome::Answered(answer)),
+        };
+        request.answer(outcome);
+        None
     }
 }

@@ -1,5 +1,6 @@
 //! Seat maps: one read of Redis serves every caller for a moment, and each view is rendered once a change.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use tokio::time::Instant;
 
 use super::Inventory;
 use super::active::ActiveShow;
-use crate::domain::{Bitmaps, Counts, House};
+use crate::domain::{Bitmaps, Counts, House, Layout, SeatNo};
 use crate::live::Freshness;
 use crate::service::{Error, Result};
 
@@ -19,9 +20,9 @@ const MAX_AGE: Duration = Duration::from_millis(100);
 
 pub struct SeatMap {
     /// Whose prices the views show.
-    house: House,
-    counts: Counts,
-    bitmaps: Bitmaps,
+    pub house: House,
+    pub counts: Counts,
+    pub bitmaps: Bitmaps,
     views: RwLock<HashMap<View, Rendered>>,
 }
 
@@ -29,6 +30,12 @@ pub struct SeatMap {
 pub struct View {
     pub section: Option<usize>,
     pub as_bitmaps: bool,
+}
+
+impl View {
+    pub fn seats(self, layout: &Layout) -> Range<SeatNo> {
+        self.section.map_or(0..layout.len(), |section| layout.sections[section].seats.clone())
+    }
 }
 
 #[derive(Clone)]
@@ -48,8 +55,18 @@ impl SeatMap {
 
 impl Inventory {
     pub async fn seat_map(self: &Arc<Self>, house: &House) -> Result<Arc<SeatMap>> {
+        self.map_since(house, Instant::now() - MAX_AGE).await
+    }
+
+    /// One that shows every hold that this instance has acknowledged.
+    pub async fn latest_seat_map(self: &Arc<Self>, house: &House) -> Result<Arc<SeatMap>> {
+        self.copy_gathered(&self.active(house)).await;
+        self.map_since(house, Instant::now()).await
+    }
+
+    async fn map_since(self: &Arc<Self>, house: &House, oldest: Instant) -> Result<Arc<SeatMap>> {
         let active = self.active(house);
-        let latest = active.map.since(Instant::now() - MAX_AGE, async |previous| {
+        let latest = active.map.since(oldest, async |previous| {
             let bitmaps = self.read_bitmaps(&active).await?;
             Ok(match previous.and_then(|run| run.result.ok()) {
                 Some(map) if map.bitmaps == bitmaps && Arc::ptr_eq(&map.house.show, &house.show) => map,

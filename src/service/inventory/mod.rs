@@ -8,6 +8,8 @@ mod gate;
 mod heat;
 mod maps;
 mod sync;
+mod usher;
+mod watchers;
 mod writer;
 
 use std::collections::VecDeque;
@@ -25,11 +27,14 @@ use self::active::ActiveShow;
 pub use self::blocks::Block;
 pub use self::heat::HotShow;
 pub use self::maps::{Rendered, SeatMap, View};
+use self::usher::Errand;
+pub use self::usher::Task;
+pub use self::watchers::Frame;
 use self::writer::CommitQueue;
 use super::{Result, Stores};
-use crate::domain::{Booking, ShowKey};
+use crate::domain::{Booking, Refusal, ShowKey};
 use crate::ledger::Ledger;
-use crate::live::{Answer, Intent, Live};
+use crate::live::{Answer, Intent, Limits, Live};
 
 const MAX_ACTIVE_SHOWS: usize = 20_000;
 const WRITERS: usize = 2;
@@ -56,8 +61,10 @@ pub enum Outcome {
     /// Postgres has committed the hold.
     Committed(Booking),
     /// Redis granted the seats and Postgres did not make the booking. The grants still stand.
-    NotMade,
-    /// Redis had the last word.
+    NotMade(Booking),
+    /// Redis would not give these seats.
+    Lost(Refusal),
+    /// Redis had some other last word.
     Answered(Answer),
 }
 
@@ -65,7 +72,8 @@ pub enum Outcome {
 struct Request {
     intent: Intent,
     draft: Booking,
-    cap: u32,
+    limits: Limits,
+    errand: Option<Box<Errand>>,
     reply: oneshot::Sender<Result<Outcome>>,
 }
 

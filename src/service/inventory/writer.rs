@@ -20,7 +20,7 @@ const MAX_BATCH_SEATS: usize = 4_096;
 /// Two batches: a longer queue would add delay and no throughput.
 const MAX_QUEUED: usize = 2 * MAX_BATCH_HOLDS;
 /// A show with fewer than this waiting gets in past that bound, so a storm on another refuses nobody.
-const QUIET_SHARE: usize = 8;
+const QUIET_SHARE: usize = 64;
 /// Leaves a commit the time to finish before the hold's grants lapse.
 const MAX_WAIT: Duration = Duration::from_secs(2);
 
@@ -108,10 +108,13 @@ impl Inventory {
         match result.map_err(Error::from) {
             Ok(mut committed) => {
                 for Winner { active, request: Request { mut draft, reply, .. }, .. } in batch {
-                    let outcome = committed.take(&mut draft).map_or(Outcome::NotMade, |rows| {
-                        self.copy_soon(active, rows);
-                        Outcome::Committed(draft)
-                    });
+                    let outcome = match committed.take(&mut draft) {
+                        Some(rows) => {
+                            self.copy_soon(active, rows);
+                            Outcome::Committed(draft)
+                        }
+                        None => Outcome::NotMade(draft),
+                    };
                     _ = reply.send(Ok(outcome));
                 }
             }

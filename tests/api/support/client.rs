@@ -83,6 +83,11 @@ impl Client {
             .unwrap()
     }
 
+    /// For an answer that does not end.
+    pub async fn open(&self, path: &str) -> reqwest::Response {
+        self.http.get(format!("http://{}{path}", self.address)).send().await.unwrap()
+    }
+
     pub async fn get(&self, path: &str) -> Answer {
         self.send("GET", path, Value::Null).await
     }

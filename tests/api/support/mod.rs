@@ -1,4 +1,5 @@
 mod client;
+mod fake;
 mod shop;
 mod world;
 
@@ -6,12 +7,13 @@ use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
 pub use client::{Answer, Client};
+pub use fake::Fake;
 pub use serde_json::{Value, json};
 pub(crate) use shop::on_both_gateways;
 pub use shop::{Shop, reference};
 pub use world::{HOTSEAT, World};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Waits until `read` gives `expected`.
 pub async fn eventually<T: PartialEq<E> + Debug, E: Debug>(expected: E, read: impl AsyncFn() -> T) {

@@ -1,0 +1,102 @@
+//! A waiting room's two tokens. Each carries all that is needed to check it.
+
+use data_encoding::BASE64URL_NOPAD;
+use serde::{Deserialize, Serialize};
+
+use super::seal::part;
+use super::{BookingId, Id, Moment, Refusal, RoomKey, Seal, Show, UserId, UserTag};
+
+pub struct Passes {
+    queue: Seal,
+    admission: Seal,
+}
+
+/// What a queue token says.
+#[derive(Clone, Copy)]
+pub struct Queuer {
+    pub user: UserTag,
+    /// In the order of joining, from 0.
+    pub number: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Admission {
+    pub room: RoomKey,
+    pub place: u32,
+}
+
+/// An admission token that is genuine, and may have run out.
+pub struct Pass {
+    pub admission: Admission,
+    room_id: Id,
+    until: Moment,
+}
+
+impl Pass {
+    pub fn check_time(&self, now: Moment) -> Result<(), Refusal> {
+        if now < self.until { Ok(()) } else { Err(Refusal::AdmissionRequired(self.room_id.clone())) }
+    }
+}
+
+/// Both kinds are eight bytes, a number, and when the token ends.
+fn write(seal: &Seal, context: &[u8], (name, number, until): ([u8; 8], u32, Moment)) -> String {
+    let body = [&name[..], &number.to_be_bytes(), &until.timestamp_millis().to_be_bytes()].concat();
+    BASE64URL_NOPAD.encode(&seal.seal(context, body))
+}
+
+fn read(seal: &Seal, context: &[u8], token: &[u8]) -> Option<([u8; 8], u32, Moment)> {
+    let body: [u8; 20] = seal.open(context, &BASE64URL_NOPAD.decode(token).ok()?)?;
+    Some((
+        part(&body, 0),
+        u32::from_be_bytes(part(&body, 8)),
+        Moment::from_timestamp_millis(i64::from_be_bytes(part(&body, 12)))?,
+    ))
+}
+
+impl Passes {
+    pub fn new(keys: &[String]) -> Self {
+        Self { queue: Seal::new("queue", keys), admission: Seal::new("admission", keys) }
+    }
+
+    pub fn queue_token(&self, room: RoomKey, queuer: Queuer, until: Moment) -> String {
+        write(&self.queue, &room.0.to_be_bytes(), (queuer.user, queuer.number, until))
+    }
+
+    pub fn queuer(&self, room: RoomKey, token: &[u8], now: Moment) -> Result<Queuer, Refusal> {
+        let (user, number, until) =
+            read(&self.queue, &room.0.to_be_bytes(), token).ok_or(Refusal::BadQueueToken)?;
+        if now < until { Ok(Queuer { user, number }) } else { Err(Refusal::TokenExpired) }
+    }
+
+    pub fn admission_token(
+        &self,
+        room_id: &Id,
+        user: UserTag,
+        admission: Admission,
+        until: Moment,
+    ) -> String {
+        write(
+            &self.admission,
+            &[&user, room_id.as_bytes()].concat(),
+            (admission.room.0.to_be_bytes(), admission.place, until),
+        )
+    }
+
+    /// `None` for a show that has no waiting room.
+    pub fn admission_to(
+        &self,
+        show: &Show,
+        user: &UserId,
+        token: Option<&str>,
+    ) -> Result<Option<Pass>, Refusal> {
+        let Some(room_id) = &show.terms.waiting_room_id else { return Ok(None) };
+        let context = [&BookingId::tag_of(user), room_id.as_bytes()].concat();
+        let genuine = token.and_then(|token| read(&self.admission, &context, token.as_bytes()));
+        let (room, place, until) = genuine.ok_or_else(|| Refusal::AdmissionRequired(room_id.clone()))?;
+        Ok(Some(Pass {
+            admission: Admission { room: RoomKey(i64::from_be_bytes(room)), place },
+            room_id: room_id.clone(),
+            until,
+        }))
+    }
+}

@@ -1,0 +1,201 @@
+//! Choosing seats for a party: the best in the house, or the nearest to those that it asked for.
+
+use std::ops::Range;
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use super::{SeatNo, Vacancy, Wish};
+
+/// A row further from the best one is as bad as this many half seats further from the middle.
+const ROW_COST: u32 = 4;
+const ALTERNATIVES: usize = 3;
+/// Alternatives are drawn from this many of the nearest runs, so that losers do not all meet again.
+const DRAWN_FROM: usize = 24;
+
+impl Vacancy {
+    /// In layout order. `rows_passed_over` lets a party that keeps meeting others look further afield.
+    pub fn best(&mut self, wish: Wish, rows_passed_over: usize) -> Option<Vec<SeatNo>> {
+        let further = (rows_passed_over > 0).then(|| self.best_run(wish, rows_passed_over)).flatten();
+        match further.or_else(|| self.best_run(wish, 0)) {
+            Some(run) => Some(run.collect()),
+            None if wish.together => None,
+            None => self.fewest_groups(wish),
+        }
+    }
+
+    fn best_run(&self, wish: Wish, rows_passed_over: usize) -> Option<Range<SeatNo>> {
+        let (layout, mut best) = (&self.layout, None);
+        let rows = layout.preferred_rows.iter().filter(|&&row| self.may_suit(row, &wish));
+        for &index in rows.skip(rows_passed_over) {
+            let (row, rank) = (&layout.rows[index], layout.rank_of(index));
+            if best.is_some_and(|(cost, _)| cost <= (false, rank, ROW_COST * row.remoteness)) {
+                break;
+            }
+            for run in self.runs(index, wish) {
+                let off_centre = self.middle(&run).abs_diff(self.middle(&row.seats));
+                let cost = (self.strands_a_seat(&run), rank, ROW_COST * row.remoteness + off_centre);
+                if best.is_none_or(|(least, _)| cost < least) {
+                    best = Some((cost, run.start));
+                }
+            }
+        }
+        best.map(|(_, first)| first..first + wish.count as SeatNo)
+    }
+
+    /// Taking the longest run each time makes the fewest groups.
+    fn fewest_groups(&mut self, wish: Wish) -> Option<Vec<SeatNo>> {
+        let (mut seats, mut group) = (Vec::new(), wish);
+        while group.count > 0 {
+            match self.best_run(group, 0) {
+                Some(run) => {
+                    seats.extend(run);
+                    self.set_free(&seats, false);
+                    let left = wish.count - seats.len() as u32;
+                    // The group with the accessible seat may be shorter than those that follow.
+                    let count = if group.accessible { left } else { group.count.min(left) };
+                    group = Wish { count, accessible: false, ..wish };
+                }
+                None => group.count -= 1,
+            }
+        }
+        self.set_free(&seats, true);
+        seats.sort_unstable();
+        (seats.len() == wish.count as usize).then_some(seats)
+    }
+
+    /// In half seats from the row's left end.
+    fn middle(&self, run: &Range<SeatNo>) -> u32 {
+        self.layout.seat(run.start).column + self.layout.seat(run.end - 1).column
+    }
+
+    /// Runs of the size and category of `seats`, each with whether it strands a seat and how far away it is.
+    /// Those of one row come together, and near rows first.
+    fn runs_near(&self, seats: &[SeatNo]) -> impl Iterator<Item = (bool, u32, Range<SeatNo>)> {
+        let first = self.layout.seat(seats[0]);
+        let wish = Wish {
+            count: seats.len() as u32,
+            category: Some(first.category),
+            accessible: seats.iter().any(|&seat| self.layout.seat(seat).accessible),
+            ..Wish::default()
+        };
+        let (home, rows) = (first.row as usize, self.layout.rows.len());
+        let middle = 2 * first.column + wish.count - 1;
+        let outwards = (1..=rows).flat_map(move |step| [home + step - 1, home.wrapping_sub(step)]);
+        outwards.filter(move |&row| row < rows && self.may_suit(row, &wish)).flat_map(move |row| {
+            self.runs(row, wish).map(move |run| {
+                let distance = ROW_COST * row.abs_diff(home) as u32 + self.middle(&run).abs_diff(middle);
+                (self.strands_a_seat(&run), distance, run)
+            })
+        })
+    }
+
+    /// Up to three runs near `seats` that do not overlap.
+    pub fn alternatives(&self, seats: &[SeatNo], random: &mut impl Rng) -> Vec<Range<SeatNo>> {
+        let mut runs: Vec<_> = self.runs_near(seats).take(8 * DRAWN_FROM).collect();
+        runs.sort_unstable_by_key(|&(strands, distance, _)| (strands, distance));
+        runs.truncate(DRAWN_FROM);
+        runs.shuffle(random);
+        runs.sort_by_key(|&(strands, ..)| strands);
+        let mut chosen: Vec<Range<SeatNo>> = Vec::new();
+        for (_, _, run) in runs {
+            if chosen.len() < ALTERNATIVES
+                && chosen.iter().all(|other| run.end <= other.start || other.end <= run.start)
+            {
+                chosen.push(run);
+            }
+        }
+        chosen
+    }
+
+    /// The nearest run to `seats` that strands no seat.
+    pub fn tidy_choice(&self, seats: &[SeatNo]) -> Option<Range<SeatNo>> {
+        let tidy = self.runs_near(seats).filter(|(strands, ..)| !strands).take(8 * DRAWN_FROM);
+        tidy.min_by_key(|&(_, distance, _)| distance).map(|(_, _, run)| run)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use rand::prelude::*;
+    use serde_json::{Value, json};
+
+    use super::super::Bitmaps;
+    use super::super::layout::tests::layout_of;
+    use super::*;
+
+    /// A string a row: `.` is free, `x` taken, `w` free and accessible, and a space an aisle.
+    fn house(rows: &[&str]) -> Vacancy {
+        let place = |(column, mark)| match mark {
+            ' ' => Value::Null,
+            _ => json!({"number": format!("{column}"), "accessible": mark == 'w'}),
+        };
+        let row = |(label, row): (char, &&str)| json!({"label": label, "category": "Gold", "seats": (1..).zip(row.chars()).map(place).collect::<Value>()});
+        let layout = Arc::new(layout_of(('A'..).zip(rows).map(row).collect()).unwrap());
+        let mut vacancy = Vacancy::new(layout, &Bitmaps { held: vec![0; 99], sold: vec![0; 99] });
+        let marks = rows.concat().replace(' ', "");
+        let taken: Vec<_> = marks.match_indices('x').map(|(seat, _)| seat as SeatNo).collect();
+        vacancy.set_free(&taken, false);
+        vacancy
+    }
+
+    fn best(rows: &[&str], wish: Wish) -> String {
+        let mut house = house(rows);
+        house.best(wish, 0).map_or("none".into(), |seats| house.layout.ids(&seats).join(" "))
+    }
+
+    fn party(count: u32) -> Wish {
+        Wish { count, together: true, ..Wish::default() }
+    }
+
+    #[test]
+    fn the_best_run_is_central_and_strands_nobody() {
+        assert_eq!(best(&["......"; 5], party(2)), "D3 D4");
+        assert_eq!(best(&["x.....xx"], party(2)), "A5 A6");
+        assert_eq!(best(&["..xxx", "x...x"], party(2)), "A1 A2");
+        assert_eq!(best(&["x...x"], party(2)), "A2 A3");
+    }
+
+    #[test]
+    fn a_run_crosses_no_aisle_and_takes_accessible_seats_only_when_asked() {
+        assert_eq!(best(&[".. .."], party(3)), "none");
+        assert_eq!(best(&["ww."], party(2)), "none");
+        assert_eq!(best(&["w....."], Wish { accessible: true, ..party(2) }), "A1 A2");
+    }
+
+    #[test]
+    fn a_split_party_gets_the_fewest_groups() {
+        assert_eq!(best(&[".x...x.x.."], Wish { together: false, ..party(5) }), "A3 A4 A5 A9 A10");
+        assert_eq!(best(&[".x.."], Wish { together: false, ..party(4) }), "none");
+    }
+
+    #[test]
+    fn a_party_is_seated_whenever_it_can_be() {
+        let mut random = StdRng::seed_from_u64(5);
+        for _ in 0..1_000 {
+            let mut row =
+                || (0..9).map(|_| *b"...xx ".choose(&mut random).unwrap() as char).collect::<String>();
+            let rows = [row() + "x", row(), row()];
+            let (mut house, count) = (house(&rows.each_ref().map(String::as_str)), random.random_range(1..6));
+            let has_run = rows.iter().any(|row| row.contains(&".".repeat(count)));
+            let has_seats = rows.concat().matches('.').count() >= count;
+            for (together, is_possible) in [(true, has_run), (false, has_seats)] {
+                let seats = house.best(Wish { together, ..party(count as u32) }, random.random_range(0..3));
+                assert_eq!(seats.is_some(), is_possible, "{count} in {rows:?}");
+                assert!(seats.iter().flatten().all(|&seat| house.is_free(seat)));
+            }
+        }
+    }
+
+    #[test]
+    fn an_orphan_is_a_seat_that_the_choice_itself_leaves_alone() {
+        let house = house(&[".x..... ."]);
+        assert_eq!(
+            [&[3, 4][..], &[2, 3], &[2, 4], &[5]].map(|seats| house.orphans_of(seats)),
+            [vec![2], vec![], vec![3], vec![6]]
+        );
+        assert_eq!(house.tidy_choice(&[3, 4]), Some(2..4));
+    }
+}

@@ -1,0 +1,85 @@
+//! Live seat maps, as server-sent events.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use serde::Serialize;
+use utoipa_axum::routes;
+
+use super::extract::{Path, Query};
+use super::seatmaps::{self, MapQuery, Summary};
+use super::{AppState, Routes};
+use crate::domain::{Id, Mark};
+use crate::service::Result;
+use crate::service::inventory::{Frame, SeatMap, View};
+
+const HEADERS: [(&str, &str); 3] =
+    [("content-type", "text/event-stream"), ("cache-control", "no-store"), ("x-accel-buffering", "no")];
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(watch_seat_map))
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    #[serde(flatten)]
+    summary: Summary<'a>,
+    available: Vec<&'a str>,
+    held: Vec<&'a str>,
+    sold: Vec<&'a str>,
+}
+
+fn snapshot(frame: &Frame, view: View) -> Bytes {
+    let map = frame.map.view(view, seatmaps::render).body;
+    [&b"retry: 1000\nevent: snapshot\ndata: "[..], &map, b"\n\n"].concat().into()
+}
+
+fn change(Frame { map, previous, .. }: &Frame, view: View) -> Bytes {
+    if Arc::ptr_eq(map, previous) {
+        return Bytes::from_static(b":\n\n");
+    }
+    let SeatMap { house, bitmaps, .. } = &**map;
+    let (seats, summary) = (view.seats(&house.layout), seatmaps::summary(house, bitmaps, view));
+    let mut change = Change { summary, available: vec![], held: vec![], sold: vec![] };
+    for seat in bitmaps.changes_since(&previous.bitmaps).filter(|seat| seats.contains(seat)) {
+        let list = match bitmaps.mark(seat) {
+            Mark::Available => &mut change.available,
+            Mark::Held => &mut change.held,
+            Mark::Sold | Mark::Blocked => &mut change.sold,
+        };
+        list.push(&house.layout.seat(seat).id);
+    }
+    format!("event: change\ndata: {}\n\n", serde_json::to_string(&change).expect("it is plain JSON")).into()
+}
+
+/// Follow a show's seat map
+///
+/// A `snapshot` event has a whole seat map, and replaces what came before. A `change` event has the map's
+/// counts and prices, and the ids of the seats that have become `available`, `held` and `sold`.
+#[utoipa::path(get, path = "/v1/shows/{id}/seatmap/stream", tag = "browsing", params(MapQuery),
+    responses((status = OK, content_type = "text/event-stream", body = String)))]
+async fn watch_seat_map(
+    app: AppState,
+    Path(id): Path<Id>,
+    Query(query): Query<MapQuery>,
+) -> Result<Response> {
+    let house = app.engine.catalog.house(&id).await?;
+    let view = query.view(&house)?;
+    let mut frames = app.engine.inventory.watch(&app.engine.catalog, &house).await?;
+    frames.mark_changed();
+    let messages = stream::unfold((frames, None), move |(mut frames, expected)| async move {
+        frames.changed().await.ok()?;
+        let frame = frames.borrow_and_update().clone();
+        let is_snapshot = expected != Some(frame.number);
+        let message = frame.message(view, is_snapshot, || {
+            if is_snapshot { snapshot(&frame, view) } else { change(&frame, view) }
+        });
+        Some((Ok::<_, Infallible>(message), (frames, Some(frame.number + 1))))
+    });
+    Ok((HEADERS, Body::from_stream(messages.take_until(app.stopping.child_token().cancelled_owned())))
+        .into_response())
+}

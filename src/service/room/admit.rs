@@ -1,0 +1,70 @@
+//! Letting fans in. Instances take turns, and a turn admits by the time since the last, so their number
+//! does not change the rate.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Utc;
+use metrics::{counter, gauge};
+
+use super::Rooms;
+use crate::domain::{Availability, Id, Room, Shop};
+use crate::ledger::{rooms, shows};
+use crate::service::Result;
+use crate::service::relay::report;
+
+const TURN_EVERY: Duration = Duration::from_millis(450);
+const LOOK_EVERY: Duration = Duration::from_millis(250);
+
+impl Rooms {
+    pub async fn admit_fans(self: Arc<Self>) {
+        loop {
+            let rooms: Vec<_> = self.known.read().values().map(|known| known.current()).collect();
+            let front = |room: &Room| room.door.as_ref().map_or(0, |door| door.front());
+            let waiting = rooms.iter().map(|room| f64::from(room.joined.saturating_sub(front(room))));
+            let inside = rooms.iter().filter_map(|room| Some(f64::from(room.door.as_ref()?.active)));
+            gauge!("hotseat_room_fans", "state" => "waiting").set(waiting.sum::<f64>());
+            gauge!("hotseat_room_fans", "state" => "inside").set(inside.sum::<f64>());
+            for room in rooms.iter().filter(|room| room.is_busy(Utc::now())) {
+                if let Err(error) = self.take_turn(room).await {
+                    report("waiting_rooms", &error);
+                }
+            }
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+    }
+
+    async fn take_turn(&self, Room { id, key, .. }: &Room) -> Result<()> {
+        if !self.ledger.run(async |db| rooms::take_turn(db, *key, TURN_EVERY).await).await? {
+            return Ok(());
+        }
+        let shop = self.shop_behind(id).await.ok();
+        let step = self.ledger.transact(async |db| {
+            let Some(rooms::Stored { mut room, now, .. }) = rooms::lock(db, id).await? else { return Ok(0) };
+            let Some(door) = room.door_at(now) else { return Ok(0) };
+            door.drop_lapsed(now);
+            let finished = rooms::count_finished(db, *key, door.lapsed).await?;
+            let admitted = room.admit(finished, shop, now);
+            rooms::save(db, &room).await.map(|()| admitted)
+        });
+        counter!("hotseat_room_admissions_total").increment(step.await?.into());
+        Ok(())
+    }
+
+    /// As the show with the most to offer.
+    async fn shop_behind(&self, room: &Id) -> Result<Shop> {
+        let shows = self.ledger.run(async |db| shows::ids_behind(db, room).await).await?;
+        let availability = if shows.is_empty() { Availability::Available } else { Availability::SoldOut };
+        let mut shop = Shop { availability, has_waitlist: false };
+        for show in &shows {
+            let house = self.catalog.house(show).await?;
+            shop.has_waitlist |= house.show.terms.waitlist;
+            shop.availability =
+                shop.availability.min(self.inventory.seat_map(&house).await?.counts.availability());
+            if shop.availability == Availability::Available {
+                break;
+            }
+        }
+        Ok(shop)
+    }
+}

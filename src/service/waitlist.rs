@@ -1,0 +1,188 @@
+//! Joining and leaving a show's waitlist, and moving on from offers that have run out.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Utc;
+use foldhash::HashSet;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::Result;
+use super::booking::{Bookings, Seated};
+use super::catalog::Saved;
+use super::inventory::Inventory;
+use super::relay::report;
+use crate::domain::{
+    Booking, Caller, House, Line, MAX_BOOKING_SEATS, Mark, Passes, Refusal, Role, Status, UserId,
+    WaitlistEntry, WaitlistState, within,
+};
+use crate::ledger::{Ledger, bookings, waitlist};
+
+const OFFERS_A_LOOK: i64 = 100;
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+
+pub struct Waitlists {
+    pub(super) ledger: Ledger,
+    pub(super) inventory: Arc<Inventory>,
+    pub(super) bookings: Arc<Bookings>,
+    pub(super) passes: Arc<Passes>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WaitlistRequest {
+    #[schema(minimum = 1, maximum = 1000)]
+    count: u32,
+    /// By default any.
+    category: Option<Line>,
+    /// From the show's waiting room, if it has one.
+    admission_token: Option<String>,
+}
+
+pub struct Waiter {
+    pub entry: WaitlistEntry,
+    pub position: Option<i64>,
+    pub offer: Option<Seated>,
+}
+
+impl Waiter {
+    pub fn state(&self) -> WaitlistState {
+        self.offer.as_ref().map_or(WaitlistState::Waiting, |offer| offer.booking.waitlist_state())
+    }
+}
+
+impl Waitlists {
+    async fn find(&self, house: &House, user: &UserId) -> Result<Option<Waiter>> {
+        let read = self.ledger.run(async |db| {
+            let Some(entry) = waitlist::get(db, house.show.key, user).await? else { return Ok(None) };
+            let seat = |booking: Booking| Seated { booking, house: house.clone() };
+            Ok(Some(match entry.offer {
+                Some(offer) => {
+                    Waiter { position: None, offer: bookings::get(db, offer).await?.map(seat), entry }
+                }
+                None => Waiter {
+                    position: Some(waitlist::position(db, house.show.key, &entry).await?),
+                    offer: None,
+                    entry,
+                },
+            }))
+        });
+        Ok(read.await?)
+    }
+
+    pub async fn get(&self, caller: &Caller, house: &House) -> Result<Waiter> {
+        Ok(self.find(house, caller.fan()?).await?.ok_or(Refusal::NotFound("entry on the waitlist"))?)
+    }
+
+    pub async fn join(
+        &self,
+        caller: &Caller,
+        house: &House,
+        request: &WaitlistRequest,
+    ) -> Result<Saved<Waiter>> {
+        let (user, show, now) = (caller.fan()?, &house.show, Utc::now());
+        if !show.terms.waitlist {
+            return Err(Refusal::WaitlistNotOpen("the show has no waitlist").into());
+        }
+        within("count", request.count, 1..=MAX_BOOKING_SEATS)?;
+        show.check_hold(request.count as usize, false, now)?;
+        if request.count > show.terms.max_seats_per_user {
+            return Err(house.over_cap().into());
+        }
+        let category = request.category.as_ref().map(|name| house.layout.find_category(name)).transpose()?;
+        let created = match self.find(house, user).await? {
+            Some(waiter) if waiter.state() == WaitlistState::Offered => {
+                return Ok(Saved { created: false, item: waiter });
+            }
+            Some(waiter) if waiter.state() == WaitlistState::Waiting => false,
+            ended => {
+                if caller.role != Role::Admin
+                    && let Some(pass) =
+                        self.passes.admission_to(show, user, request.admission_token.as_deref())?
+                {
+                    pass.check_time(now)?;
+                }
+                self.check_too_few(house, request.count, category).await?;
+                if let Some(ended) = ended {
+                    self.end(&ended).await?;
+                }
+                true
+            }
+        };
+        let category = category.map(|index| &house.layout.categories[usize::from(index)]);
+        self.ledger
+            .run(async |db| waitlist::put(db, show.key, user, request.count as i32, category).await)
+            .await?;
+        Ok(Saved { created, item: self.get(caller, house).await? })
+    }
+
+    /// Held seats may still come to the public. Those on offer do not, nor accessible ones unasked.
+    async fn check_too_few(&self, house: &House, count: u32, category: Option<u8>) -> Result<()> {
+        let map = self.inventory.latest_seat_map(house).await?;
+        let on_offer = self.ledger.run(async |db| waitlist::seats_on_offer(db, house.show.key).await).await?;
+        let on_offer: HashSet<_> = on_offer.into_iter().collect();
+        let unsold = (0..).zip(&house.layout.seats).filter(|(number, seat)| {
+            matches!(map.bitmaps.mark(*number), Mark::Available | Mark::Held)
+                && category.is_none_or(|category| seat.category == category)
+                && !seat.accessible
+                && !on_offer.contains(number)
+        });
+        if unsold.take(count as usize).count() < count as usize {
+            return Ok(());
+        }
+        Err(Refusal::WaitlistNotOpen(
+            "that many seats are still unsold; hold them, or wait for holds to lapse",
+        )
+        .into())
+    }
+
+    /// Declines the offer, if there is one.
+    pub async fn leave(&self, caller: &Caller, house: &House) -> Result<()> {
+        while let Some(waiter) = self.find(house, caller.fan()?).await? {
+            self.end(&waiter).await?;
+        }
+        Ok(())
+    }
+
+    /// Does nothing to an entry that has been made an offer since it was read.
+    async fn end(&self, waiter: &Waiter) -> Result<()> {
+        if let Some(offer) = &waiter.offer {
+            let declining =
+                self.bookings.transition(&Caller::SYSTEM, offer.booking.id, async |db, locked| {
+                    let is_open = locked.booking.status == Status::PendingPayment;
+                    let lapsed = locked.booking.lapse_offer(locked.now);
+                    let ended = if is_open && lapsed.is_none() { locked.booking.release()? } else { lapsed };
+                    locked.record_any(db, ended).await
+                });
+            declining.await?;
+        }
+        Ok(self.ledger.run(async |db| waitlist::delete(db, &waiter.entry).await).await.map(drop)?)
+    }
+
+    pub async fn pass_on_offers(self: Arc<Self>) {
+        loop {
+            let due = self
+                .ledger
+                .run(async |db| waitlist::due_offers(db, OFFERS_A_LOOK).await)
+                .await
+                .unwrap_or_default();
+            let mut is_behind = due.len() as i64 == OFFERS_A_LOOK;
+            for offer in due {
+                // One that is being paid for is passed on when its payment is given up.
+                let lapsing = self.bookings.transition(&Caller::SYSTEM, offer, async |db, locked| {
+                    let lapsed = locked.booking.lapse_offer(locked.now);
+                    locked.record_any(db, lapsed).await?;
+                    waitlist::stop_watching(db, &locked.booking).await
+                });
+                if let Err(error) = lapsing.await {
+                    report("waitlist", &error);
+                    is_behind = false;
+                }
+            }
+            if !is_behind {
+                tokio::time::sleep(LOOK_EVERY).await;
+            }
+        }
+    }
+}
