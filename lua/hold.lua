@@ -16,7 +16,7 @@
 --   'same' booking          the user holds exactly these seats under that booking
 --   'taken' booking seats   those seats are gone; the booking is the user's own among them, or NOBODY
 
-local TERMS = '>I4I4I4c1'
+local TERMS, STRETCH = '>I4I4I4c1', '>c8dd'
 local cap, hold_ms, page_count, when_to_map = struct.unpack(TERMS, ARGV[1])
 local requests = ARGV[2]
 
@@ -79,22 +79,27 @@ local function grant(booking, user, list, first, last)
   write(user, list)
 end
 
--- For a user who wants back a seat whose hold ended at `ended`. They may do so for one and a half hold
--- times; then the seat is everyone else's for one. Returns how long they must wait, if at all.
-local function time_to_rest(user, ended)
-  local field = 'r' .. user
-  local stretch = written[field] or redis.call('HGET', SHOW, field)
-  local began, latest = -math.huge, -math.huge
-  if stretch then
-    began, latest = struct.unpack('>dd', stretch)
+-- `retaken` has the seats that the user had last and wants back, each with when its hold ended. They may
+-- take one back for one and a half hold times; then it is everyone else's for one. Returns how long they
+-- must wait, or notes that they have taken them and returns nothing.
+local function time_to_rest(user, retaken)
+  local stretches = {}
+  for seat, ended in pairs(retaken) do
+    local field, began = 'r' .. seat, now
+    local stretch = written[field] or redis.call('HGET', SHOW, field)
+    if stretch then
+      local taker, first, latest = struct.unpack(STRETCH, stretch)
+      local rested_at = math.max(ended, latest + hold_ms) + hold_ms
+      began = taker == user and now < rested_at and first or now
+      if now - began > 1.5 * hold_ms then
+        return rested_at - now
+      end
+    end
+    stretches[field] = struct.pack(STRETCH, user, began, now)
   end
-  local rested_at = math.max(ended, latest + hold_ms) + hold_ms
-  if not stretch or now >= rested_at then
-    began = now
-  elseif now - began > 1.5 * hold_ms then
-    return rested_at - now
+  for field, stretch in pairs(stretches) do
+    write(field, stretch)
   end
-  write(field, struct.pack('>dd', began, now))
 end
 
 local NO_BOOKINGS = {}
@@ -106,7 +111,7 @@ local function decide(kind, booking, first, last)
     list, counts, committed = holdings(list, user, booking)
   end
 
-  local taken, yours, overlap, already_granted, had_until = '', NOBODY, 0, 0, nil
+  local taken, yours, overlap, already_granted, retaken = '', NOBODY, 0, 0, nil
   for i = first, last do
     local record = written[ARGV[i]] or stored[i - 1]
     if record then
@@ -121,7 +126,8 @@ local function decide(kind, booking, first, last)
           yours = owner
         end
       elseif owner:sub(1, 8) == user then
-        had_until = math.max(had_until or 0, ends)
+        retaken = retaken or {}
+        retaken[ARGV[i]] = ends
       end
     end
   end
@@ -142,7 +148,7 @@ local function decide(kind, booking, first, last)
   elseif refused then
     return total > cap and 'limit' or 'free'
   end
-  local rest_ms = had_until and time_to_rest(user, had_until)
+  local rest_ms = retaken and time_to_rest(user, retaken)
   if rest_ms then
     return string.format('rest%d', rest_ms)
   end

@@ -6,7 +6,7 @@
 --   '0', '1'..  SEAT: state, version, when it ends (by Postgres's clock), owning booking
 --   'p0', ..    PAGE: 128 seats' sum of versions, earliest deadline, and held and sold bitmaps
 --   user tag    the first 8 bytes of a user's booking ids: the seats they may have, as ',3,4,'
---   'r' tag     when the user began to hold seats that they had let go, and when they last did
+--   'r0', ..    who keeps taking that seat back: their tag, and when they first and last did
 
 local SHOW = KEYS[1]
 local META, SEAT = '>c8ddd', '>c1I4dc16'

@@ -7,6 +7,7 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::waitlist::HANDOVER;
 use super::{
     Admission, AppliedPromo, Bill, BookingId, Cancellation, Charge, Event, House, Id, Moment, Money, Payment,
     Refusal, SeatNo, SeatState, Show, ShowKey, UserId, Verdict, short_hash,
@@ -236,7 +237,8 @@ impl Booking {
     }
 
     fn keep_to_ceiling(&mut self, show: &Show, now: Moment) {
-        self.expires_at = self.expires_at.max(now + seconds(show.terms.payment_ceiling_seconds));
+        let handover = if self.extras.is_offer { HANDOVER } else { TimeDelta::zero() };
+        self.expires_at = self.expires_at.max(now + seconds(show.terms.payment_ceiling_seconds) + handover);
     }
 
     pub fn extend(&mut self, show: &Show, payment_pending: bool, now: Moment) -> Ruling {
@@ -247,7 +249,8 @@ impl Booking {
         if payment_pending {
             self.keep_to_ceiling(show, now);
             // No gateway can say when the caller's own payment is over.
-            (self.payment_pending, self.grace_until) = (true, None);
+            (self.payment_pending, self.grace_until) =
+                (true, self.extras.is_offer.then(|| self.expires_at - HANDOVER));
         } else {
             self.grant_grace(show);
         }

@@ -92,11 +92,12 @@ impl Passes {
         let Some(room_id) = &show.terms.waiting_room_id else { return Ok(None) };
         let context = [&BookingId::tag_of(user), room_id.as_bytes()].concat();
         let genuine = token.and_then(|token| read(&self.admission, &context, token.as_bytes()));
-        let (room, place, until) = genuine.ok_or_else(|| Refusal::AdmissionRequired(room_id.clone()))?;
-        Ok(Some(Pass {
-            admission: Admission { room: RoomKey(i64::from_be_bytes(room)), place },
-            room_id: room_id.clone(),
-            until,
-        }))
+        let genuine = genuine.map(|(room, place, until)| {
+            (Admission { room: RoomKey(i64::from_be_bytes(room)), place }, until)
+        });
+        let (admission, until) = genuine
+            .filter(|(admission, _)| Some(admission.room) == show.venue.room)
+            .ok_or_else(|| Refusal::AdmissionRequired(room_id.clone()))?;
+        Ok(Some(Pass { admission, room_id: room_id.clone(), until }))
     }
 }

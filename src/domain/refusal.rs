@@ -91,6 +91,13 @@ pub enum Refusal {
 }
 
 impl Refusal {
+    pub fn must_rest(seconds: u32) -> Self {
+        Self::RateLimited {
+            why: "this user has held these seats over and over without buying them",
+            retry_after_seconds: seconds,
+        }
+    }
+
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::Invalid(message.into())
     }

@@ -16,7 +16,7 @@ const NOTICE: TimeDelta = TimeDelta::milliseconds(600);
 /// The share of the rate at which fans are let in while every seat is held.
 const TRICKLE: f64 = 0.1;
 
-/// Random, so that no queue token for a deleted room is good for one that takes its id.
+/// Random, so that no token for a deleted room is good for one that takes its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RoomKey(pub i64);
 
@@ -88,6 +88,8 @@ struct Cohort {
 #[derive(Clone, Copy)]
 pub struct Shop {
     pub availability: Availability,
+    /// Of the shows that are on sale now, if any is.
+    pub on_sale: Option<Availability>,
     /// Fans then have a reason to come in when it is sold out.
     pub has_waitlist: bool,
 }
@@ -136,11 +138,12 @@ impl Room {
     /// who have bought, from `lapsed` on. `shop` is `None` when it cannot be reached.
     pub fn admit(&mut self, finished: u32, shop: Option<Shop>, now: Moment) -> u32 {
         let (Some(door), terms) = (&mut self.door, &self.terms) else { return 0 };
-        let share = match shop.filter(|_| !terms.paused) {
-            None | Some(Shop { availability: Availability::SoldOut, has_waitlist: false }) => 0.0,
-            Some(Shop { availability: Availability::AllHeld, .. }) => TRICKLE,
-            Some(_) => 1.0,
-        };
+        let share =
+            match shop.filter(|_| !terms.paused).and_then(|shop| Some((shop.on_sale?, shop.has_waitlist))) {
+                None | Some((Availability::SoldOut, false)) => 0.0,
+                Some((Availability::AllHeld, _)) => TRICKLE,
+                Some(_) => 1.0,
+            };
         let per_second = share * f64::from(terms.admit_per_minute) / 60.0;
         let elapsed = (now - std::mem::replace(&mut door.stepped_at, now)).as_seconds_f64().clamp(0.0, 2.0);
         // What was not used is not saved up for a rush.
@@ -245,7 +248,7 @@ mod tests {
     }
 
     fn shop(availability: Availability) -> Option<Shop> {
-        Some(Shop { availability, has_waitlist: false })
+        Some(Shop { availability, on_sale: Some(availability), has_waitlist: false })
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::{SeatNo, Vacancy, Wish};
+use super::{Accessible, SeatNo, Vacancy, Wish};
 
 /// A row further from the best one is as bad as this many half seats further from the middle.
 const ROW_COST: u32 = 4;
@@ -52,9 +52,11 @@ impl Vacancy {
                     seats.extend(run);
                     self.set_free(&seats, false);
                     let left = wish.count - seats.len() as u32;
-                    // The group with the accessible seat may be shorter than those that follow.
-                    let count = if group.accessible { left } else { group.count.min(left) };
-                    group = Wish { count, accessible: false, ..wish };
+                    group = match group.accessible {
+                        // The group with the accessible seat may be shorter than those that follow.
+                        Accessible::AtLeastOne => Wish { count: left, accessible: Accessible::Any, ..wish },
+                        _ => Wish { count: group.count.min(left), ..group },
+                    };
                 }
                 None => group.count -= 1,
             }
@@ -76,7 +78,7 @@ impl Vacancy {
         let wish = Wish {
             count: seats.len() as u32,
             category: Some(first.category),
-            accessible: seats.iter().any(|&seat| self.layout.seat(seat).accessible),
+            accessible: seats.iter().any(|&seat| self.layout.seat(seat).accessible).into(),
             ..Wish::default()
         };
         let (home, rows) = (first.row as usize, self.layout.rows.len());
@@ -95,8 +97,10 @@ impl Vacancy {
         let mut runs: Vec<_> = self.runs_near(seats).take(8 * DRAWN_FROM).collect();
         runs.sort_unstable_by_key(|&(strands, distance, _)| (strands, distance));
         runs.truncate(DRAWN_FROM);
+        // A show may refuse a choice that strands a seat while there is one that does not.
+        let all_strand = runs.first().is_some_and(|&(strands, ..)| strands);
+        runs.retain(|&(strands, ..)| strands == all_strand);
         runs.shuffle(random);
-        runs.sort_by_key(|&(strands, ..)| strands);
         let mut chosen: Vec<Range<SeatNo>> = Vec::new();
         for (_, _, run) in runs {
             if chosen.len() < ALTERNATIVES
@@ -162,7 +166,11 @@ mod tests {
     fn a_run_crosses_no_aisle_and_takes_accessible_seats_only_when_asked() {
         assert_eq!(best(&[".. .."], party(3)), "none");
         assert_eq!(best(&["ww."], party(2)), "none");
-        assert_eq!(best(&["w....."], Wish { accessible: true, ..party(2) }), "A1 A2");
+        assert_eq!(best(&["w....."], Wish { accessible: true.into(), ..party(2) }), "A1 A2");
+        assert_eq!(
+            best(&["w. w."], Wish { accessible: true.into(), together: false, ..party(4) }),
+            "A1 A2 A4 A5"
+        );
     }
 
     #[test]
@@ -187,6 +195,18 @@ mod tests {
                 assert!(seats.iter().flatten().all(|&seat| house.is_free(seat)));
             }
         }
+    }
+
+    #[test]
+    fn no_alternative_strands_a_seat_while_another_would_not() {
+        assert_eq!(
+            house(&["xx...", "..", ".."])
+                .alternatives(&[0, 1], &mut StdRng::seed_from_u64(1))
+                .iter()
+                .map(|run| run.start)
+                .min(),
+            Some(5)
+        );
     }
 
     #[test]

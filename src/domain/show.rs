@@ -11,7 +11,8 @@ use utoipa::ToSchema;
 
 use super::{
     BookingId, CancellationPreset, Charge, Currency, Extras, Id, Layout, Line, MAX_PRICE, Moment, Money,
-    OwnPricing, Preset, PriceList, PricingPreset, Refusal, SeatNo, SeatRow, ShowTime, Tiers, check_charges,
+    OwnPricing, Preset, PriceList, PricingPreset, Refusal, RoomKey, SeatNo, SeatRow, ShowTime, Tiers,
+    check_charges,
 };
 
 /// The most seats in any booking, the box office's included, and the highest cap for a user.
@@ -121,6 +122,8 @@ pub struct Venue {
     pub zone: Tz,
     pub layout_key: LayoutKey,
     pub layout_version: i32,
+    /// The waiting room that the show names.
+    pub room: Option<RoomKey>,
 }
 
 #[derive(Clone, Debug)]
@@ -179,6 +182,11 @@ impl Show {
             ShowStatus::Open | ShowStatus::Scheduled => "its sale has not opened",
         };
         Err(Refusal::NotOnSale(reason))
+    }
+
+    /// For good, unlike a show that is closed.
+    pub fn has_stopped_selling(&self, now: Moment) -> bool {
+        self.terms.status == ShowStatus::Cancelled || now >= self.sale.end
     }
 
     /// It has begun, and is no longer selling.

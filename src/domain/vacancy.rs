@@ -19,8 +19,22 @@ pub struct Wish {
     pub together: bool,
     pub section: Option<usize>,
     pub category: Option<u8>,
-    /// At least one of the seats is to be accessible. Otherwise none is.
-    pub accessible: bool,
+    pub accessible: Accessible,
+}
+
+/// How many of a party's seats are to be accessible.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Accessible {
+    #[default]
+    None,
+    AtLeastOne,
+    Any,
+}
+
+impl From<bool> for Accessible {
+    fn from(is_needed: bool) -> Self {
+        if is_needed { Self::AtLeastOne } else { Self::None }
+    }
 }
 
 impl Vacancy {
@@ -76,12 +90,15 @@ impl Vacancy {
         let fits = move |seat| {
             let seat = self.layout.seat(seat);
             wish.category.is_none_or(|category| seat.category == category)
-                && (wish.accessible || !seat.accessible)
+                && (wish.accessible != Accessible::None || !seat.accessible)
         };
         self.run_lengths(row, fits)
             .filter(move |&(_, length)| length >= wish.count)
             .map(move |(last, _)| last + 1 - wish.count as SeatNo..last + 1)
-            .filter(move |run| !wish.accessible || run.clone().any(|seat| self.layout.seat(seat).accessible))
+            .filter(move |run| {
+                wish.accessible != Accessible::AtLeastOne
+                    || run.clone().any(|seat| self.layout.seat(seat).accessible)
+            })
     }
 
     fn free_neighbour(&self, seat: SeatNo, side: SeatNo) -> Option<SeatNo> {

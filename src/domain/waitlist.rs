@@ -10,7 +10,7 @@ use super::booking::seconds;
 use super::{Booking, BookingId, Counts, Event, House, Layout, Line, Moment, SeatNo, Status, UserId};
 
 /// How long an offer's seats are kept past its deadline, for a worker to pass them on.
-const HANDOVER: TimeDelta = TimeDelta::seconds(60);
+pub(super) const HANDOVER: TimeDelta = TimeDelta::seconds(60);
 
 #[derive(Clone, Debug)]
 pub struct WaitlistEntry {
@@ -29,7 +29,7 @@ pub enum WaitlistState {
     /// Seats are held for the fan.
     Offered,
     Bought,
-    /// The offer ran out or was declined. The fan may join again, at the back.
+    /// The offer ran out or was declined, or the sale has ended. While it has not, the fan may join again, at the back.
     Lapsed,
 }
 
@@ -70,8 +70,16 @@ impl Booking {
         self.extras.is_offer && !self.extended && !self.payment_pending
     }
 
+    /// When a live offer is to be passed on. Money that may be in flight puts that off until the ceiling.
+    pub fn offer_ends_at(&self) -> Option<Moment> {
+        let end = if self.is_untouched_offer() { self.fans_deadline() } else { self.expires_at - HANDOVER };
+        (self.extras.is_offer && self.status == Status::PendingPayment).then_some(end)
+    }
+
     pub fn lapse_offer(&mut self, now: Moment) -> Option<Event> {
-        self.is_untouched_offer().then(|| self.stop_waiting_for_payment(now))?
+        self.offer_ends_at().filter(|&end| end <= now)?;
+        self.expires_at = now;
+        self.expire(now)
     }
 
     pub fn waitlist_state(&self) -> WaitlistState {

@@ -56,7 +56,7 @@ pub async fn take_turn(db: &mut Db, key: RoomKey, pause: Duration) -> Result<boo
 pub async fn save(db: &mut Db, room: &Room) -> Result<()> {
     let query = sqlx::query(
         "INSERT INTO room AS r (id, key, terms, seed, door) VALUES ($1, $2, $3, $4, $5)
-         ON CONFLICT (id) DO UPDATE SET key = $2, terms = $3, seed = $4, door = $5, revision = r.revision + 1",
+         ON CONFLICT (id) DO UPDATE SET terms = $3, seed = $4, door = $5, revision = r.revision + 1",
     );
     query
         .bind(&room.id)

@@ -11,7 +11,8 @@ use crate::domain::{Id, Refusal, Show, ShowKey, ShowStatus, Venue};
 macro_rules! select_shows {
     ($rest:literal) => {
         concat!(
-            "SELECT s.id, s.key, s.doc, s.theatre_id, t.doc -> 'timezone' AS zone, s.layout_key, l.version AS layout_version
+            "SELECT s.id, s.key, s.doc, s.theatre_id, t.doc -> 'timezone' AS zone, s.layout_key, l.version AS layout_version,
+                    (SELECT key FROM room WHERE id = room_id) AS room
              FROM show s JOIN theatre t ON t.id = s.theatre_id JOIN layout l ON l.key = s.layout_key ",
             $rest
         )
@@ -25,6 +26,7 @@ impl FromRow<'_, PgRow> for Venue {
             zone: row.try_get::<Json<_>, _>("zone")?.0,
             layout_key: row.try_get("layout_key")?,
             layout_version: row.try_get("layout_version")?,
+            room: row.try_get("room")?,
         })
     }
 }

@@ -128,7 +128,7 @@ pub async fn screen(db: &mut Db, id: &Id) -> Result<(ScreenSummary, Plan)> {
 /// Where a show put on this screen today would play.
 pub async fn venue_of_screen(db: &mut Db, id: &Id) -> Result<Option<Venue>> {
     Ok(sqlx::query_as(
-        "SELECT theatre_id, t.doc -> 'timezone' AS zone, l.key AS layout_key, layout_version
+        "SELECT theatre_id, t.doc -> 'timezone' AS zone, l.key AS layout_key, layout_version, NULL::bigint AS room
          FROM screen s JOIN layout l ON (screen_id, version) = (s.id, layout_version)
          JOIN theatre t ON t.id = theatre_id WHERE s.id = $1",
     )

@@ -87,10 +87,17 @@ pub async fn due_offers(db: &mut Db, limit: i64) -> Result<Vec<BookingId>> {
     Ok(sqlx::query_scalar(sql).bind(limit).fetch_all(db).await?)
 }
 
-pub async fn stop_watching(db: &mut Db, offer: &Booking) -> Result<()> {
+/// Until it ends, if it has not.
+pub async fn watch_offer(db: &mut Db, offer: &Booking) -> Result<()> {
     let query = sqlx::query(
-        "UPDATE waitlist SET offer_until = NULL WHERE show_key = $1 AND user_id = $2 AND offer = $3",
+        "UPDATE waitlist SET offer_until = $4 WHERE show_key = $1 AND user_id = $2 AND offer = $3",
     );
-    query.bind(offer.show_key).bind(&offer.user_id).bind(offer.id).execute(db).await?;
+    query
+        .bind(offer.show_key)
+        .bind(&offer.user_id)
+        .bind(offer.id)
+        .bind(offer.offer_ends_at())
+        .execute(db)
+        .await?;
     Ok(())
 }

@@ -48,7 +48,8 @@ pub struct Waiter {
 
 impl Waiter {
     pub fn state(&self) -> WaitlistState {
-        self.offer.as_ref().map_or(WaitlistState::Waiting, |offer| offer.booking.waitlist_state())
+        let unserved = if self.position.is_some() { WaitlistState::Waiting } else { WaitlistState::Lapsed };
+        self.offer.as_ref().map_or(unserved, |offer| offer.booking.waitlist_state())
     }
 }
 
@@ -60,6 +61,9 @@ impl Waitlists {
             Ok(Some(match entry.offer {
                 Some(offer) => {
                     Waiter { position: None, offer: bookings::get(db, offer).await?.map(seat), entry }
+                }
+                None if house.show.has_stopped_selling(Utc::now()) => {
+                    Waiter { position: None, offer: None, entry }
                 }
                 None => Waiter {
                     position: Some(waitlist::position(db, house.show.key, &entry).await?),
@@ -169,11 +173,10 @@ impl Waitlists {
                 .unwrap_or_default();
             let mut is_behind = due.len() as i64 == OFFERS_A_LOOK;
             for offer in due {
-                // One that is being paid for is passed on when its payment is given up.
                 let lapsing = self.bookings.transition(&Caller::SYSTEM, offer, async |db, locked| {
                     let lapsed = locked.booking.lapse_offer(locked.now);
                     locked.record_any(db, lapsed).await?;
-                    waitlist::stop_watching(db, &locked.booking).await
+                    waitlist::watch_offer(db, &locked.booking).await
                 });
                 if let Err(error) = lapsing.await {
                     report("waitlist", &error);

@@ -57,10 +57,18 @@ async fn a_forwarded_address_is_believed_only_from_a_trusted_proxy() {
 async fn seats_cannot_be_kept_for_ever_by_holding_them_again() {
     let world = World::with_show(json!({"hold_seconds": 2})).await;
     let bot = world.fan("bot");
-    eventually(true, async || bot.hold(&["A1"]).await.body["message"].to_string().contains("over and over"))
-        .await;
-    world.fan("asha").hold(&["A1"]).await.expect(201);
-    bot.hold(&["A2"]).await.expect(201);
+    let best = bot.request_hold("night", json!({"count": 2})).await.expect(201);
+    let seat = best["seats"][0].as_str().unwrap();
+    eventually(true, async || {
+        // Taking back another seat in between is no way round.
+        let decoy = bot.hold(&["C1"]).await;
+        if decoy.status == 201 {
+            bot.release(&decoy.body).await;
+        }
+        bot.hold(&[seat]).await.body["message"].to_string().contains("over and over")
+    })
+    .await;
+    bot.request_hold("night", json!({"count": 2})).await.expect(201);
 }
 
 #[tokio::test]

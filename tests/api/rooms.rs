@@ -193,3 +193,19 @@ async fn the_line_hears_that_held_is_not_sold_and_polls_need_no_store() {
     assert_eq!(status(world.public(), &joined).await, admitted);
     world.fan("ravi").hold(&["A1"]).await.refused(403, "ADMISSION_REQUIRED");
 }
+
+#[tokio::test]
+async fn nobody_is_let_in_to_a_closed_shop_or_by_a_rehearsals_token() {
+    let world = World::new().await;
+    guard_the_show(&world, json!({})).await;
+    let rehearsed = admission(&world, "asha").await;
+    world.patch_show(json!({"waiting_room_id": null, "status": "CLOSED"})).await.expect(200);
+    world.admin().delete(ROOM).await.expect(204);
+    guard_the_show(&world, json!({})).await;
+    let joined = join(&world.fan("asha")).await;
+    let_turns_pass(&world).await;
+    assert_eq!(status(world.public(), &joined).await["state"], "WAITING");
+    world.patch_show(json!({"status": "OPEN"})).await.expect(200);
+    hold(&world, "asha", "A1", &rehearsed).await.refused(403, "ADMISSION_REQUIRED");
+    hold(&world, "asha", "A1", &admission(&world, "asha").await).await.expect(201);
+}

@@ -117,3 +117,25 @@ async fn cancellations_at_once_offer_each_seat_and_serve_each_entry_once() {
     assert_eq!(world.count("waitlist WHERE offer IS NOT NULL").await, 10);
     world.assert_audit_is_clean();
 }
+
+#[tokio::test]
+async fn an_offer_whose_payment_never_comes_goes_to_the_next() {
+    let world = World::with_show(
+        json!({"waitlist": true, "waitlist_offer_seconds": 3, "payment_ceiling_seconds": 4}),
+    )
+    .await;
+    let sale = sell_out(&world).await;
+    for user in ["asha", "ravi", "mina"] {
+        wait_for(&world, user, json!({"count": 1})).await;
+    }
+    cancel(&world, &sale, &["A1"]).await;
+    world
+        .fan("asha")
+        .act(&entry(&world, "asha").await, "extend", json!({"payment_pending": true}))
+        .await
+        .expect(200);
+    world.patch_show(json!({"waitlist_offer_seconds": 900})).await.expect(200);
+    eventually("OFFERED", async || entry(&world, "ravi").await["state"].take()).await;
+    world.admin().post("/v1/shows/night/cancel", Value::Null).await.expect(200);
+    assert_eq!(entry(&world, "mina").await["state"], "LAPSED");
+}

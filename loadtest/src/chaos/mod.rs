@@ -41,6 +41,9 @@ use crate::venue::Venue;
 /// Between one fault's recovery and the next fault, so that refusals are also checked for exactness.
 const CALM: Duration = Duration::from_millis(700);
 
+/// After a timeout an instance leaves a show's Redis node alone for up to this long, and its copies are lost.
+const AFTERSHOCK: Duration = Duration::from_secs(1);
+
 #[derive(clap::Args)]
 pub struct Settings {
     /// How many faults to inject, one at a time
@@ -138,6 +141,7 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         // A failover that the fault set off may still be under way.
         failure = tokio::task::block_in_place(|| rig.stack.redis.wait_until_whole()).err();
         if is_hotseat && recovery.is_ok() {
+            sleep((healed + AFTERSHOCK - Utc::now()).to_std().unwrap_or_default()).await;
             recovery = recovery::agreement(&rig.stack, &keys, tokio::time::Instant::now()).await;
         }
         breaches.extend(

@@ -66,7 +66,7 @@ impl HoldRequest {
                     together: together.unwrap_or(true),
                     section: section.as_ref().map(find_section).transpose()?,
                     category: category.as_ref().map(|name| house.layout.find_category(name)).transpose()?,
-                    accessible: accessible.unwrap_or(false),
+                    accessible: accessible.unwrap_or(false).into(),
                 };
                 // No seat's number is negative, so this is no list of seats.
                 let parts = [
@@ -74,7 +74,7 @@ impl HoldRequest {
                     wish.together.into(),
                     wish.section.map_or(-1, |section| section as i32),
                     wish.category.map_or(-1, i32::from),
-                    wish.accessible.into(),
+                    wish.accessible as i32,
                 ];
                 Ok(Wanted {
                     seats: vec![],

@@ -149,10 +149,7 @@ impl Inventory {
             (.., Answer::Taken { seats, yours }) => {
                 Ok(Outcome::Lost(usher.offer_others(&request.draft.seats, &seats, yours)))
             }
-            (.., Answer::Rest { seconds }) => Ok(Outcome::Lost(Refusal::RateLimited {
-                why: "this user has held these seats over and over without buying them",
-                retry_after_seconds: seconds,
-            })),
+            (.., Answer::Rest { seconds }) => Ok(Outcome::Lost(Refusal::must_rest(seconds))),
             (.., answer) => Ok(Outcome::Answered(answer)),
         };
         request.answer(outcome);

@@ -38,6 +38,8 @@ pub(super) struct Errand {
     began: Instant,
     /// How often the seats that were found turned out to be taken.
     misses: u32,
+    /// Seats that were found and that this user may not take back yet, and for how long.
+    resting: (Vec<SeatNo>, u32),
     stance: Stance,
 }
 
@@ -56,7 +58,14 @@ pub(super) enum Next {
 
 impl Errand {
     pub fn new(task: Task, house: &House) -> Box<Self> {
-        Box::new(Self { task, house: house.clone(), began: Instant::now(), misses: 0, stance: Stance::Wait })
+        Box::new(Self {
+            task,
+            house: house.clone(),
+            began: Instant::now(),
+            misses: 0,
+            resting: Default::default(),
+            stance: Stance::Wait,
+        })
     }
 
     pub fn is_asking(&self) -> bool {
@@ -69,10 +78,17 @@ impl Errand {
             Task::Find { wish, max_amount } => {
                 // Other instances like the same seats, so each miss widens the search.
                 let rows_passed_over = rand::random_range(0..1_usize << self.misses.min(8));
-                draft.seat_draft(
-                    &self.house,
-                    vacancy.best(*wish, rows_passed_over).ok_or(Refusal::NotEnoughSeats)?,
-                );
+                let resting: Vec<_> =
+                    self.resting.0.iter().copied().filter(|&seat| vacancy.is_free(seat)).collect();
+                vacancy.set_free(&resting, false);
+                let seats = vacancy.best(*wish, rows_passed_over);
+                vacancy.set_free(&resting, true);
+                let none_left = if resting.is_empty() {
+                    Refusal::NotEnoughSeats
+                } else {
+                    Refusal::must_rest(self.resting.1)
+                };
+                draft.seat_draft(&self.house, seats.ok_or(none_left)?);
                 draft.check_amount(*max_amount)
             }
             Task::LeaveNoOrphan { own } => {
@@ -205,6 +221,10 @@ impl Usher {
         match (&errand.stance, answer) {
             (_, Answer::Known) if request.intent == Intent::Hold => return Next::GoOn,
             (Stance::Ask, Answer::Taken { .. } | Answer::Same(_)) if is_search => errand.misses += 1,
+            (Stance::Ask, Answer::Rest { seconds }) if is_search => {
+                errand.resting.0.extend(&request.draft.seats);
+                errand.resting.1 = *seconds;
+            }
             (Stance::Ask, _) => return Next::GoOn,
             (Stance::Refuse(refusal), _) => return Next::Fail(refusal.clone().into()),
             (Stance::Wait, _) => {}

@@ -55,13 +55,17 @@ impl Rooms {
     async fn shop_behind(&self, room: &Id) -> Result<Shop> {
         let shows = self.ledger.run(async |db| shows::ids_behind(db, room).await).await?;
         let availability = if shows.is_empty() { Availability::Available } else { Availability::SoldOut };
-        let mut shop = Shop { availability, has_waitlist: false };
+        let mut shop =
+            Shop { availability, on_sale: shows.is_empty().then_some(availability), has_waitlist: false };
         for show in &shows {
             let house = self.catalog.house(show).await?;
-            shop.has_waitlist |= house.show.terms.waitlist;
-            shop.availability =
-                shop.availability.min(self.inventory.seat_map(&house).await?.counts.availability());
-            if shop.availability == Availability::Available {
+            let availability = self.inventory.seat_map(&house).await?.counts.availability();
+            shop.availability = shop.availability.min(availability);
+            if house.show.check_on_sale(Utc::now()).is_ok() {
+                shop.has_waitlist |= house.show.terms.waitlist;
+                shop.on_sale = Some(shop.on_sale.map_or(availability, |best| best.min(availability)));
+            }
+            if shop.on_sale == Some(Availability::Available) {
                 break;
             }
         }

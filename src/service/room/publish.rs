@@ -76,9 +76,10 @@ impl Rooms {
                     return Err(Refusal::InUse("there are 1,000 rooms; delete some").into());
                 }
                 // It is new, or opened to nobody and begins afresh.
-                _ => {
-                    let (key, seed) =
-                        (RoomKey(rand::random_range(1..i64::MAX)), rand::random::<[u8; 32]>().into());
+                old => {
+                    let key =
+                        old.map_or_else(|| RoomKey(rand::random_range(1..i64::MAX)), |old| old.room.key);
+                    let seed = rand::random::<[u8; 32]>().into();
                     Room { id: id.clone(), key, terms, seed, joined: 0, early: 0, door: None }
                 }
             };

@@ -64,6 +64,8 @@ impl World {
         settings.extend(redis.settings());
         // Tests share two cores, and a store that is merely slow must not count as down.
         settings.push(("HOTSEAT_STORE_TIMEOUT_MS", "30000".into()));
+        // They also poll faster than any fan.
+        settings.push(("HOTSEAT_USER_RATE_LIMIT", "0".into()));
         Self {
             instances: vec![],
             redis,
