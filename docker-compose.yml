@@ -37,6 +37,19 @@ services:
       HOTSEAT_TRUSTED_PROXIES:
       HOTSEAT_CAPTCHA_SECRET:
       HOTSEAT_CAPTCHA_URL:
+      HOTSEAT_OPERATOR_NAME:
+      HOTSEAT_SMTP_URL:
+      HOTSEAT_MAIL_FROM:
+      HOTSEAT_TWILIO_ACCOUNT_SID:
+      HOTSEAT_TWILIO_AUTH_TOKEN:
+      HOTSEAT_TWILIO_SMS_FROM:
+      HOTSEAT_TWILIO_WHATSAPP_FROM:
+      HOTSEAT_TWILIO_WHATSAPP_TEMPLATE:
+      HOTSEAT_WEBHOOK_URL:
+      HOTSEAT_WEBHOOK_SECRET:
+      HOTSEAT_DELIVERY_ATTEMPTS:
+      # An empty key is refused, so this one must have no default.
+      HOTSEAT_SCANNER_KEY:
     ports: ["127.0.0.1:8080:8080"]
     # Requests under way get up to 15 s.
     stop_grace_period: 30s
