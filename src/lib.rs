@@ -7,8 +7,10 @@ pub mod cli;
 #[cfg(feature = "dev")]
 pub mod dev;
 pub mod domain;
+pub mod formats;
 pub mod gateway;
 pub mod http;
 pub mod ledger;
 pub mod live;
+pub mod notify;
 pub mod service;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::client::{Connection, Endpoint};
 
@@ -72,6 +72,20 @@ impl Api {
         let headers =
             format!("authorization: Bearer {secret}\r\nx-user-id: {user}\r\nidempotency-key: {key}\r\n");
         self.call(method, path, &headers, body).await
+    }
+
+    /// Holds what `wish` asks for of the show at that path, and confirms it. Safe to repeat.
+    pub async fn buy(&mut self, fan: &str, show: &str, wish: &Value) -> Result<Value> {
+        let (_, hold) = self.for_fan(fan, "only", "POST", &format!("{show}/holds"), wish).await?;
+        let path = format!(
+            "/v1/bookings/{}/confirm",
+            hold["booking_id"].as_str().with_context(|| hold.to_string())?
+        );
+        let (status, sale) = self
+            .for_fan(fan, "only", "POST", &path, &json!({"payment_reference": fan, "amount": hold["amount"]}))
+            .await?;
+        ensure!(status == 200, "a confirm got {status}: {sale}");
+        Ok(sale)
     }
 
     async fn call(&mut self, method: &str, path: &str, headers: &str, body: &Value) -> Result<(u16, Value)> {

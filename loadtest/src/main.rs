@@ -17,6 +17,7 @@ mod rebuild;
 mod report;
 mod run;
 mod stack;
+mod tickets;
 mod venue;
 mod workload;
 
@@ -57,6 +58,8 @@ enum Command {
     Crowd(crowd::Settings),
     /// Play a whole on-sale, and write an HTML report
     Onsale(onsale::Settings),
+    /// Measure scanning tickets, and holds while the mail goes out, on a local stack
+    Tickets(tickets::Settings),
     /// One server of a local stack
     #[command(hide = true)]
     Serve(Box<baseline::Settings>),
@@ -73,6 +76,7 @@ fn main() -> ExitCode {
             Command::Limits(settings) => report::print(&limits::run(&settings).await?, json),
             Command::Crowd(settings) => report::print(&crowd::run(&settings).await?, json),
             Command::Onsale(settings) => report::print(&onsale::run(&settings).await?, json),
+            Command::Tickets(settings) => report::print(&tickets::run(&settings).await?, json),
             Command::Serve(settings) => baseline::serve(&settings).await.map(|()| true)?,
         };
         Ok(if is_clean { ExitCode::SUCCESS } else { ExitCode::FAILURE })

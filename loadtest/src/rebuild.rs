@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
 use serde_json::json;
 
@@ -45,18 +45,7 @@ async fn sell(target: &Target, venue: &Venue, seller: u32) -> Result<()> {
     for first in (seller * PARTY..venue.seats).step_by((SELLERS * PARTY) as usize) {
         let seats: Vec<_> =
             (first..venue.seats.min(first + PARTY)).map(|seat| SeatId(seat).to_string()).collect();
-        let fan = format!("fan-{first}");
-        let (_, hold) = api
-            .for_fan(&fan, "1", "POST", &(venue.show_path(0) + "/holds"), &json!({"seats": seats}))
-            .await?;
-        let path = format!(
-            "/v1/bookings/{}/confirm",
-            hold["booking_id"].as_str().with_context(|| hold.to_string())?
-        );
-        let (status, answer) = api
-            .for_fan(&fan, "1", "POST", &path, &json!({"payment_reference": fan, "amount": hold["amount"]}))
-            .await?;
-        ensure!(status == 200, "a confirm got {status}: {answer}");
+        api.buy(&format!("fan-{first}"), &venue.show_path(0), &json!({"seats": seats})).await?;
     }
     Ok(())
 }

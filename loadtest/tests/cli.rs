@@ -130,3 +130,9 @@ fn an_onsale_sells_seats_and_is_drawn() {
     assert!(code == 0 && report["seats_sold"].as_u64() > Some(0), "{report}");
     assert_eq!(std::fs::read_to_string(page).unwrap().matches("<polyline").count(), 6);
 }
+
+#[test]
+fn tickets_are_mailed_and_scanned() {
+    let (code, report) = loadtest("tickets --warm-up 0 --seconds 1 --connections 4 --sales 20");
+    assert!(code == 0 && report["goals"][0]["measured"].as_f64() > Some(0.0), "{report}");
+}

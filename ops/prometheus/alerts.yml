@@ -95,6 +95,14 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "A job in {{ $labels.queue }} is overdue."}
 
+      - alert: HotseatDeliveriesBehind
+        expr: >-
+          max by (queue) (hotseat_outbox_age_seconds{queue=~"email|sms|whatsapp|webhook.*"}) > 900
+          or max by (queue) (hotseat_outbox_parked) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Deliveries in {{ $labels.queue }} are overdue or parked."}
+
       # A call that is rejected was answered, and does not count.
       - alert: HotseatGatewayFailing
         expr: >-

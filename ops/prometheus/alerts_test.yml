@@ -233,3 +233,19 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, gateway: stripe}
             exp_annotations: {summary: Over 10% of webhooks for stripe have a bad signature.}
+
+  - name: the mail server is down, and one text message is parked
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_outbox_age_seconds{queue="email"}', values: 0+15x120}
+      - {series: 'hotseat_outbox_parked{queue="email"}', values: 0x120}
+      - {series: 'hotseat_outbox_parked{queue="sms"}', values: 0x60 1x60}
+    alert_rule_test:
+      - {alertname: HotseatDeliveriesBehind, eval_time: 14m, exp_alerts: []}
+      - alertname: HotseatDeliveriesBehind
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: email}
+            exp_annotations: {summary: Deliveries in email are overdue or parked.}
+          - exp_labels: {severity: warning, queue: sms}
+            exp_annotations: {summary: Deliveries in sms are overdue or parked.}

@@ -8,8 +8,10 @@ use clap::{Args, Parser};
 use super::serve::Instance;
 use super::settings::{ListenSettings, ServeSettings};
 use crate::dev::sandbox::Sandbox;
-use crate::dev::{Durability, Home, Postgres, Programs, Redis, demo};
+use crate::dev::{Durability, Home, Inbox, Postgres, Programs, Redis, demo};
 use crate::http;
+use crate::notify::Channel;
+use crate::service::news::NewsSetup;
 
 #[derive(Args)]
 pub struct DevSettings {
@@ -50,7 +52,11 @@ pub async fn run(settings: DevSettings) -> Result<()> {
     });
     let mut serve = ServeSettings::try_parse_from(["hotseat".into()].into_iter().chain(flags))?;
     (serve.listen, serve.no_migrate) = (settings.listen, false);
-    let instance = Instance::start(&serve).await?;
+    // The environment may name a real mail server, which the demo must not use.
+    let inbox = |channel| Box::new(Inbox { folder: home.folder.join("messages"), channel }) as _;
+    let couriers = [Channel::Email, Channel::Sms, Channel::WhatsApp].map(inbox).into();
+    let news = NewsSetup { operator: "hotseat demo".into(), couriers, ..serve.news.open()? };
+    let instance = Instance::start_with(&serve, news).await?;
     if let Err(error) = demo::publish(&instance.app.engine.catalog).await {
         bail!(
             "the demo cinema could not be published ({error}); delete {} to start afresh",
@@ -66,6 +72,7 @@ pub async fn run(settings: DevSettings) -> Result<()> {
         ("HOTSEAT_URL", &url),
         ("HOTSEAT_ADMIN_KEY", &secrets.admin_key),
         ("HOTSEAT_BOOKING_KEY", &secrets.booking_key),
+        ("HOTSEAT_SCANNER_KEY", &secrets.scanner_key),
         ("DATABASE_URL", &database_url),
         ("REDIS_URL", &redis_url),
         ("HOTSEAT_SANDBOX_URL", &sandbox_url),

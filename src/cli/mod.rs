@@ -5,6 +5,7 @@ pub mod bots;
 #[cfg(feature = "dev")]
 mod dev;
 pub mod gateways;
+pub mod news;
 mod rebuild;
 mod reconcile;
 pub mod serve;

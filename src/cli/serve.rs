@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::settings::{ListenSettings, ServeSettings};
 use crate::http::{self, App, server};
+use crate::service::news::NewsSetup;
 use crate::service::{Engine, Setup, telemetry};
 
 const METRICS_UPKEEP: Duration = Duration::from_millis(100);
@@ -37,9 +38,17 @@ pub struct Instance {
 
 impl Instance {
     pub async fn start(settings: &ServeSettings) -> Result<Self> {
+        Self::start_with(settings, settings.news.open()?).await
+    }
+
+    pub(super) async fn start_with(settings: &ServeSettings, news: NewsSetup) -> Result<Self> {
         let (keys, signing_keys) = settings.keys.check()?;
-        let setup =
-            Setup { signing_keys, payments: settings.gateways.open()?, captcha: settings.bots.captcha()? };
+        let setup = Setup {
+            signing_keys,
+            payments: settings.gateways.open()?,
+            captcha: settings.bots.captcha()?,
+            news,
+        };
         let bind = |name, address| {
             server::bind(address).with_context(|| format!("{name}: cannot listen on {address}"))
         };

@@ -9,6 +9,7 @@ use clap::{Args, value_parser};
 
 use super::bots::BotSettings;
 use super::gateways::GatewaySettings;
+use super::news::NewsSettings;
 use crate::domain::Role;
 use crate::http::auth::Keys;
 use crate::ledger::Ledger;
@@ -27,7 +28,7 @@ pub struct PostgresSettings {
     /// Such as postgres://user:password@host/hotseat?sslmode=verify-full
     #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
     pub database_url: String,
-    /// Connections for reading and changing bookings. Other work has about 16 more
+    /// Connections for reading and changing bookings. Other work has about 21 more
     #[arg(long, env = "HOTSEAT_POSTGRES_POOL", default_value_t = 16, value_parser = value_parser!(u16).range(1..))]
     pub postgres_pool: u16,
     /// A store that takes longer than this to answer counts as down
@@ -86,7 +87,10 @@ pub struct KeySettings {
     /// For your booking tier. Several with commas
     #[arg(long, env = "HOTSEAT_BOOKING_KEY", value_delimiter = ',', hide_env_values = true)]
     pub booking_key: Vec<String>,
-    /// Signs tokens. Several with commas: the first signs, and all are accepted
+    /// For the door: it only checks tickets in. Several with commas
+    #[arg(long, env = "HOTSEAT_SCANNER_KEY", value_delimiter = ',', hide_env_values = true)]
+    pub scanner_key: Vec<String>,
+    /// Signs tokens and tickets. Several with commas: the first signs, and all are accepted
     #[arg(long, env = "HOTSEAT_SIGNING_KEY", value_delimiter = ',', hide_env_values = true, required = true)]
     pub signing_key: Vec<String>,
 }
@@ -110,8 +114,9 @@ impl KeySettings {
         };
         let admin = checked("HOTSEAT_ADMIN_KEY", &self.admin_key)?;
         let booking = checked("HOTSEAT_BOOKING_KEY", &self.booking_key)?;
+        let scanner = checked("HOTSEAT_SCANNER_KEY", &self.scanner_key)?;
         let signing = checked("HOTSEAT_SIGNING_KEY", &self.signing_key)?;
-        let roles = [(&admin, Role::Admin), (&booking, Role::Booking)];
+        let roles = [(&admin, Role::Admin), (&booking, Role::Booking), (&scanner, Role::Scanner)];
         Ok((
             Keys::new(
                 roles.into_iter().flat_map(|(keys, role)| keys.iter().map(move |key| (key, role))),
@@ -152,4 +157,6 @@ pub struct ServeSettings {
     pub gateways: GatewaySettings,
     #[command(flatten)]
     pub bots: BotSettings,
+    #[command(flatten)]
+    pub news: NewsSettings,
 }

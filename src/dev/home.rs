@@ -12,6 +12,7 @@ use super::process::write_private;
 pub struct Secrets {
     pub admin_key: String,
     pub booking_key: String,
+    pub scanner_key: String,
     pub signing_key: String,
     pub store_password: String,
 }
@@ -22,6 +23,7 @@ impl Secrets {
         Self {
             admin_key: secret("admin"),
             booking_key: secret("booking"),
+            scanner_key: secret("scanner"),
             signing_key: secret("signing"),
             store_password: secret("store"),
         }
@@ -32,6 +34,7 @@ impl Secrets {
         vec![
             ("HOTSEAT_ADMIN_KEY", self.admin_key.clone()),
             ("HOTSEAT_BOOKING_KEY", self.booking_key.clone()),
+            ("HOTSEAT_SCANNER_KEY", self.scanner_key.clone()),
             ("HOTSEAT_SIGNING_KEY", self.signing_key.clone()),
         ]
     }

@@ -3,6 +3,7 @@
 mod certificate;
 pub mod demo;
 mod home;
+mod inbox;
 mod instance;
 mod postgres;
 mod process;
@@ -13,6 +14,7 @@ pub mod sandbox;
 
 pub use self::certificate::Certificate;
 pub use self::home::{Home, Secrets};
+pub use self::inbox::Inbox;
 pub use self::instance::Instance;
 pub use self::postgres::{Durability, Postgres};
 pub use self::process::{Process, Scratch, free_port, on_free_port};

@@ -1,6 +1,7 @@
 //! A booking and the rules of its life. A rule changes the booking and returns the event that says
 //! so, or `None` when the call repeats an earlier one.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
@@ -9,8 +10,8 @@ use utoipa::ToSchema;
 
 use super::waitlist::HANDOVER;
 use super::{
-    Admission, AppliedPromo, Bill, BookingId, Cancellation, Charge, Event, House, Id, Moment, Money, Payment,
-    Refusal, SeatNo, SeatState, Show, ShowKey, UserId, Verdict, short_hash,
+    Admission, AppliedPromo, Bill, BookingId, Cancellation, Charge, Contact, Event, House, Id, Moment, Money,
+    Payment, Refusal, SeatNo, SeatState, Show, ShowKey, UserId, Verdict, short_hash,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -67,6 +68,11 @@ pub struct Extras {
     /// It was made for someone on the waitlist.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_offer: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contact: Option<Contact>,
+    /// How often each ticket that has been reissued was.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub reissues: BTreeMap<SeatNo, u16>,
 }
 
 pub type Ruling = Result<Option<Event>, Refusal>;
@@ -147,6 +153,13 @@ impl Booking {
 
     fn add_up(&mut self) {
         self.amount = if self.has_plain_bill() { self.prices.iter().sum() } else { self.bill().total() };
+    }
+
+    /// `None` leaves it as it is.
+    pub fn set_contact(&mut self, contact: Option<&Contact>) {
+        if contact.is_some() {
+            Arc::make_mut(&mut self.extras).contact = contact.cloned();
+        }
     }
 
     pub fn hold_time(&self) -> TimeDelta {
@@ -293,12 +306,12 @@ impl Booking {
         }
     }
 
-    pub fn settle(&mut self, payment: &Payment, verdict: Verdict) -> Event {
+    pub fn settle(&mut self, house: &House, payment: &Payment, verdict: Verdict) -> Event {
         let (payment_id, payment_reference, amount) = (payment.id, payment.reference.clone(), payment.amount);
         if verdict != Verdict::Accepted {
             return Event::PaymentRefused { payment_id, payment_reference, amount, reason: verdict };
         }
         self.status = Status::Confirmed;
-        Event::Confirmed { payment_id, payment_reference, amount }
+        Event::Confirmed { seats: house.layout.ids(&self.seats), payment_id, payment_reference, amount }
     }
 }

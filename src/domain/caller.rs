@@ -11,6 +11,8 @@ pub enum Role {
     Admin,
     Booking,
     Fan,
+    /// Checks tickets in, and nothing else.
+    Scanner,
     /// hotseat itself, as when it notes that a hold has expired.
     System,
 }
@@ -38,7 +40,7 @@ impl Caller {
     pub fn require_backend(&self) -> Result<(), Refusal> {
         match self.role {
             Role::Admin | Role::Booking | Role::System => Ok(()),
-            Role::Fan => Err(Refusal::Forbidden("the booking key")),
+            Role::Fan | Role::Scanner => Err(Refusal::Forbidden("the booking key")),
         }
     }
 }

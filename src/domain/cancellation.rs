@@ -127,7 +127,7 @@ impl Booking {
                 let by_policy = self.extras.cancellation.refund_percent(house.show.starts_at - now);
                 order.refund_percent.or(by_policy).unwrap_or(Decimal::HUNDRED)
             }
-            Role::Booking | Role::Fan => self.fans_percent(house, now)?,
+            Role::Booking | Role::Fan | Role::Scanner => self.fans_percent(house, now)?,
         };
         let refund_amount = self.refund_for(&seats, percent, order.all_charges);
 

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use uuid::Uuid;
 
-use super::{Id, Line, Moment, Money, Provider, Role, Text, Verdict};
+use super::{BookingId, Currency, Id, Line, Moment, Money, Provider, Role, Text, UserId, Verdict};
 
 #[derive(
     Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr, strum::VariantNames,
@@ -46,6 +46,8 @@ pub enum Event {
         amount: i64,
     },
     Confirmed {
+        #[schema(value_type = Vec<String>)]
+        seats: Vec<CompactString>,
         payment_id: Uuid,
         payment_reference: Option<Line>,
         amount: i64,
@@ -64,6 +66,19 @@ pub enum Event {
         refund_amount: i64,
         reason: Option<Text>,
     },
+    TicketReissued {
+        #[schema(value_type = String)]
+        seat: CompactString,
+    },
+    CheckInUndone {
+        #[schema(value_type = String)]
+        seat: CompactString,
+    },
+    /// The show of a sale has a new start.
+    ShowMoved {
+        #[schema(value_type = String, format = DateTime)]
+        starts_at: Moment,
+    },
     Refunded {
         refund_id: Uuid,
         amount: i64,
@@ -75,6 +90,18 @@ pub enum Event {
 }
 
 impl Event {
+    pub fn is_news_for_the_fan(&self) -> bool {
+        matches!(
+            self,
+            Self::Confirmed { .. }
+                | Self::Expired
+                | Self::Cancelled { .. }
+                | Self::Refunded { .. }
+                | Self::ShowMoved { .. }
+                | Self::Offered { .. }
+        )
+    }
+
     pub fn name(&self) -> &'static str {
         self.into()
     }
@@ -88,4 +115,24 @@ pub struct HistoryEntry {
     #[schema(value_type = String, format = DateTime)]
     pub at: Moment,
     pub by: Role,
+}
+
+/// An event as other systems get it.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct PublishedEvent {
+    /// The same each time that it is delivered.
+    pub id: String,
+    pub booking_id: BookingId,
+    /// Counts this booking's events, from 1.
+    pub sequence: i64,
+    pub show_id: Id,
+    pub user_id: UserId,
+    pub currency: Currency,
+    /// Of a test show.
+    pub test: bool,
+    #[serde(flatten)]
+    pub entry: HistoryEntry,
+    /// In the feed.
+    #[serde(skip)]
+    pub position: i64,
 }

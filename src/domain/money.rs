@@ -23,6 +23,13 @@ impl Currency {
         self.0.exponent().unwrap_or(0)
     }
 
+    /// As in `INR 650.00`.
+    pub fn spell(self, amount: Money) -> String {
+        let (digits, unit) = (usize::from(self.decimals()), 10_i64.pow(self.decimals().into()));
+        let fraction = if digits == 0 { String::new() } else { format!(".{:0digits$}", amount % unit) };
+        format!("{} {}{fraction}", self.code(), amount / unit)
+    }
+
     pub fn code(self) -> &'static str {
         self.0.code()
     }

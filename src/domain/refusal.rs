@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use super::{BookingId, Id, Money};
+use super::{BookingId, Id, Moment, Money, TicketFault};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
@@ -80,6 +80,10 @@ pub enum Refusal {
     BadSignature,
     #[error("only a failed refund can be retried, and only an owed or failed one marked as paid")]
     WrongRefundStatus,
+    #[error(transparent)]
+    InvalidTicket(TicketFault),
+    #[error("the ticket has been used")]
+    AlreadyCheckedIn { seat: CompactString, checked_in_at: Moment },
     #[error("the hold has ended and its seats cannot be had; refund the payment")]
     HoldLost,
     #[error("the booking's amount is {amount}; refund the payment")]

@@ -189,6 +189,11 @@ impl Show {
         self.terms.status == ShowStatus::Cancelled || now >= self.sale.end
     }
 
+    /// As people read it, in the theatre's zone.
+    pub fn spell_time(&self, time: Moment) -> String {
+        time.with_timezone(&self.venue.zone).format("%a %-d %b %Y, %H:%M %Z").to_string()
+    }
+
     /// It has begun, and is no longer selling.
     pub fn is_over(&self, now: Moment) -> bool {
         now >= self.starts_at.max(self.sale.end)

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::booking::seconds;
-use super::{Booking, BookingId, Counts, Event, House, Layout, Line, Moment, SeatNo, Status, UserId};
+use super::{
+    Booking, BookingId, Contact, Counts, Event, House, Layout, Line, Moment, SeatNo, Status, UserId,
+};
 
 /// How long an offer's seats are kept past its deadline, for a worker to pass them on.
 pub(super) const HANDOVER: TimeDelta = TimeDelta::seconds(60);
@@ -19,6 +21,7 @@ pub struct WaitlistEntry {
     pub user_id: UserId,
     pub count: i32,
     pub category: Option<Line>,
+    pub contact: Option<Contact>,
     pub offer: Option<BookingId>,
 }
 
@@ -54,6 +57,7 @@ impl WaitlistEntry {
             Booking::draft(BookingId::new(&self.user_id, key), self.user_id.clone(), &house, seats, 0);
         offer.expires_at = offer.created_at + seconds(house.show.terms.waitlist_offer_seconds) + HANDOVER;
         Arc::make_mut(&mut offer.extras).is_offer = true;
+        offer.set_contact(self.contact.as_ref());
         offer
     }
 }

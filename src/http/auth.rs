@@ -28,7 +28,17 @@ impl Keys {
         }
     }
 
+    /// Anyone but a scanner, which only [`Scanner`] lets by.
     pub fn identify(&self, headers: &HeaderMap) -> Result<Caller, Refusal> {
+        let caller = self.identify_any(headers)?;
+        if caller.role == Role::Scanner {
+            Err(Refusal::Forbidden("another key; a scanner's only checks in"))
+        } else {
+            Ok(caller)
+        }
+    }
+
+    fn identify_any(&self, headers: &HeaderMap) -> Result<Caller, Refusal> {
         let authorization = headers.get(header::AUTHORIZATION).ok_or(Refusal::Unauthenticated)?;
         let secret = match authorization.as_bytes().split_at_checked("bearer ".len()) {
             Some((scheme, secret)) if scheme.eq_ignore_ascii_case(b"bearer ") => secret.trim_ascii(),
@@ -69,6 +79,20 @@ impl FromRequestParts<Arc<App>> for Admin {
         match app.keys.identify(&parts.headers)?.role {
             Role::Admin => Ok(Self),
             _ => Err(Refusal::Forbidden("the admin key").into()),
+        }
+    }
+}
+
+/// Proof that the caller may check tickets in.
+pub struct Scanner;
+
+impl FromRequestParts<Arc<App>> for Scanner {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
+        match app.keys.identify_any(&parts.headers)?.role {
+            Role::Scanner | Role::Admin => Ok(Self),
+            _ => Err(Refusal::Forbidden("a scanner key").into()),
         }
     }
 }

@@ -11,8 +11,8 @@ use super::extract::{Json, NoFields, Path, Query};
 use super::throttle::Throttled;
 use super::{AppState, Routes};
 use crate::domain::{
-    BookingId, Caller, CancelOrder, Currency, Decimal, HistoryEntry, Id, Line, Payment, Reference, Refund,
-    Status, Text, UserId,
+    BookingId, Caller, CancelOrder, Contact, Currency, Decimal, HistoryEntry, Id, Line, Payment, Reference,
+    Refund, Status, Text, Ticket, UserId,
 };
 use crate::service::booking::{Filter, Record, Seated};
 use crate::service::{Page, Paging, Result};
@@ -59,6 +59,8 @@ pub struct BookingView<'a> {
     /// What the fan would get back for cancelling now. Absent if the policy does not let them.
     #[serde(skip_serializing_if = "Option::is_none")]
     refund_if_cancelled: Option<i64>,
+    /// One a seat, while the booking is `CONFIRMED`.
+    tickets: &'a [Ticket],
 }
 
 #[derive(Serialize, ToSchema)]
@@ -84,7 +86,7 @@ struct Item<'a> {
 }
 
 impl<'a> From<&'a Seated> for BookingView<'a> {
-    fn from(Seated { booking, house }: &'a Seated) -> Self {
+    fn from(Seated { booking, house, tickets }: &'a Seated) -> Self {
         let item = |(seat, price)| Item {
             seat: &house.layout.seat(seat).id,
             category: house.layout.category_of(seat),
@@ -96,6 +98,7 @@ impl<'a> From<&'a Seated> for BookingView<'a> {
         let charges = bill.iter().flat_map(|bill| &bill.charges);
         let is_sale = booking.status == Status::Confirmed;
         Self {
+            tickets,
             booking_id: booking.id,
             reference: booking.id.reference(),
             show_id: &booking.show_id,
@@ -140,6 +143,8 @@ impl IntoResponse for Seated {
 struct BookingRecord<'a> {
     #[serde(flatten)]
     booking: BookingView<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    contact: Option<&'a Contact>,
     payments: Vec<Payment>,
     refunds: Vec<Refund>,
     /// The last 200 events, oldest first. Making the hold is not one.
@@ -151,7 +156,14 @@ struct BookingRecord<'a> {
     responses((status = OK, body = BookingRecord)))]
 async fn get_booking(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Response> {
     let Record { seated, payments, refunds, history } = app.engine.bookings.record(&caller, id).await?;
-    Ok(Json(BookingRecord { booking: (&seated).into(), payments, refunds, history }).into_response())
+    Ok(Json(BookingRecord {
+        booking: (&seated).into(),
+        contact: seated.booking.extras.contact.as_ref(),
+        payments,
+        refunds,
+        history,
+    })
+    .into_response())
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -254,6 +266,8 @@ struct Confirmation {
     /// Your own id of the payment. It pays for one booking, and its answer never changes.
     payment_reference: Line,
     amount: i64,
+    /// In place of the hold's.
+    contact: Option<Contact>,
 }
 
 /// Confirm a booking that was paid for outside hotseat
@@ -267,7 +281,10 @@ async fn confirm_booking(
     Path(id): Path<BookingId>,
     body: Json<Confirmation>,
 ) -> Result<Seated> {
-    app.engine.bookings.confirm(&caller, id, &body.0.payment_reference, body.0.amount).await
+    app.engine
+        .bookings
+        .confirm(&caller, id, &body.0.payment_reference, body.0.amount, body.0.contact.as_ref())
+        .await
 }
 
 #[derive(Deserialize, ToSchema)]

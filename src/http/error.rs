@@ -2,12 +2,13 @@
 
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use chrono::{DateTime, Utc};
 use compact_str::CompactString;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::extract::json_response;
-use crate::domain::{BookingId, Id, Refusal};
+use crate::domain::{BookingId, Id, Refusal, TicketFault};
 use crate::service::Error;
 
 #[derive(Default, Serialize, ToSchema)]
@@ -32,6 +33,12 @@ pub struct ErrorBody {
     your_booking_id: Option<BookingId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_seats_per_user: Option<u32>,
+    /// Why a ticket is invalid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<TicketFault>,
+    /// When a ticket was first used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checked_in_at: Option<DateTime<Utc>>,
     /// What the booking costs.
     #[serde(skip_serializing_if = "Option::is_none")]
     amount: Option<i64>,
@@ -69,10 +76,12 @@ fn status_and_code(refusal: &Refusal) -> (u16, &'static str) {
         Refusal::WrongRefundStatus => (409, "WRONG_REFUND_STATUS"),
         Refusal::HoldLost => (409, "HOLD_LOST"),
         Refusal::AmountMismatch { .. } => (409, "AMOUNT_MISMATCH"),
+        Refusal::AlreadyCheckedIn { .. } => (409, "ALREADY_CHECKED_IN"),
         Refusal::AlreadyPaid => (409, "ALREADY_PAID"),
         Refusal::BodyTooLarge { .. } => (413, "BODY_TOO_LARGE"),
         Refusal::Invalid(_) => (422, "INVALID_REQUEST"),
         Refusal::UnknownSeats { .. } => (422, "UNKNOWN_SEATS"),
+        Refusal::InvalidTicket(_) => (422, "INVALID_TICKET"),
         Refusal::UnknownPromoCode => (422, "UNKNOWN_PROMO_CODE"),
         Refusal::IdempotencyKeyReused => (422, "IDEMPOTENCY_KEY_REUSED"),
         Refusal::PaymentReferenceReused => (422, "PAYMENT_REFERENCE_REUSED"),
@@ -113,6 +122,10 @@ impl IntoResponse for Error {
             }
             Self::Refused(Refusal::AmountMismatch { amount } | Refusal::PriceChanged { amount }) => {
                 body.amount = Some(amount)
+            }
+            Self::Refused(Refusal::InvalidTicket(fault)) => body.reason = Some(fault),
+            Self::Refused(Refusal::AlreadyCheckedIn { seat, checked_in_at }) => {
+                (body.seats, body.checked_in_at) = (Some(vec![seat]), Some(checked_in_at));
             }
             Self::Internal(error) => {
                 tracing::error!(%error, "a request failed");

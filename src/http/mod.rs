@@ -10,6 +10,7 @@ mod extract;
 mod health;
 pub mod holds;
 mod layouts;
+mod news;
 mod on_call;
 mod payments;
 mod promos;
@@ -21,6 +22,7 @@ mod shows;
 mod spec;
 mod streams;
 pub mod throttle;
+mod tickets;
 mod tokens;
 mod venues;
 mod waitlists;
@@ -78,6 +80,8 @@ fn routes() -> Routes {
         promos::routes(),
         payments::routes(),
         refunds::routes(),
+        tickets::routes(),
+        news::routes(),
         tokens::routes(),
         on_call::routes(),
         health::routes(),

@@ -26,6 +26,7 @@ pub fn frame() -> OpenApi {
     let callers = [
         ("admin", "An admin key."),
         ("booking", "A booking key. Name the fan in `X-User-Id`."),
+        ("scanner", "A scanner key."),
         ("fan", "A token from `POST /v1/fan-tokens`."),
     ];
     for (name, description) in callers {

@@ -6,16 +6,19 @@ use super::{Db, Result};
 use crate::domain::Provider;
 
 #[derive(Clone, Copy)]
-pub enum Queue {
+pub enum Queue<'a> {
+    /// A channel or an endpoint. The subject is an event's place in the feed.
+    Deliveries(&'a str),
     /// The subject is a refund's id.
     Refunds(Provider),
     /// The subject is a show's id.
     CancelledShows,
 }
 
-impl Queue {
+impl Queue<'_> {
     pub fn name(self) -> String {
         match self {
+            Self::Deliveries(name) => name.into(),
             Self::Refunds(gateway) => format!("refunds_{}", gateway.name()),
             Self::CancelledShows => "cancelled_shows".into(),
         }
@@ -31,7 +34,7 @@ pub struct Job {
 }
 
 /// A subject has one job. One that is there already begins again, under an id that no worker is about to finish.
-pub async fn add(db: &mut Db, queue: Queue, subject: &str) -> Result<()> {
+pub async fn add(db: &mut Db, queue: Queue<'_>, subject: &str) -> Result<()> {
     sqlx::query(
         "INSERT INTO outbox (queue, subject) VALUES ($1, $2)
          ON CONFLICT (queue, subject) DO UPDATE SET id = DEFAULT, attempts = 0, due_at = now()",
@@ -44,7 +47,7 @@ pub async fn add(db: &mut Db, queue: Queue, subject: &str) -> Result<()> {
 }
 
 /// A job that is neither finished nor postponed comes up again after `lease`.
-pub async fn claim(db: &mut Db, queue: Queue, limit: i64, lease: Duration) -> Result<Vec<Job>> {
+pub async fn claim(db: &mut Db, queue: Queue<'_>, limit: i64, lease: Duration) -> Result<Vec<Job>> {
     let query = sqlx::query_as(
         "UPDATE outbox SET due_at = now() + $3, attempts = attempts + 1 WHERE id = ANY (ARRAY(
              SELECT id FROM outbox WHERE queue = $1 AND due_at <= now() ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED
@@ -58,17 +61,35 @@ pub async fn finish(db: &mut Db, job: &Job) -> Result<()> {
     Ok(())
 }
 
-pub async fn postpone(db: &mut Db, job: &Job, by: Duration) -> Result<()> {
-    sqlx::query("UPDATE outbox SET due_at = now() + $2 WHERE id = $1")
-        .bind(job.id)
-        .bind(by)
-        .execute(db)
-        .await?;
+/// Without `by`, until an admin retries it.
+pub async fn postpone(db: &mut Db, job: &Job, by: Option<Duration>, failure: Option<&str>) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE outbox SET due_at = coalesce(now() + $2, 'infinity'), failure = $3 WHERE id = $1",
+    );
+    query.bind(job.id).bind(by).bind(failure).execute(db).await?;
     Ok(())
 }
 
-/// Each queue that has jobs, with how many and the age of the oldest in seconds.
-pub async fn backlog(db: &mut Db) -> Result<Vec<(String, i64, f64)>> {
-    let sql = "SELECT queue, count(*), extract(epoch FROM now() - min(created_at))::float8 FROM outbox GROUP BY queue";
-    Ok(sqlx::query_as(sql).fetch_all(db).await?)
+/// Each is a queue's name and an event's place in the feed.
+pub async fn add_deliveries(db: &mut Db, jobs: &[(&str, i64)]) -> Result<()> {
+    let (queues, positions): (Vec<_>, Vec<_>) = jobs.iter().copied().unzip();
+    let sql = "INSERT INTO outbox (queue, subject) SELECT queue, position::text FROM unnest($1, $2) AS job (queue, position)";
+    sqlx::query(sql).bind(queues).bind(positions).execute(db).await?;
+    Ok(())
+}
+
+#[derive(Default, sqlx::FromRow)]
+pub struct Backlog {
+    pub queue: String,
+    pub jobs: i64,
+    pub parked: i64,
+    /// Of those that are not parked.
+    pub oldest_seconds: f64,
+}
+
+pub async fn backlog(db: &mut Db) -> Result<Vec<Backlog>> {
+    let query = sqlx::query_as("SELECT queue, count(*) FILTER (WHERE isfinite(due_at)) AS jobs, count(*) FILTER (WHERE due_at = 'infinity') AS parked,
+             coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE isfinite(due_at))), 0)::float8 AS oldest_seconds
+         FROM outbox GROUP BY queue");
+    Ok(query.fetch_all(db).await?)
 }

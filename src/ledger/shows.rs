@@ -152,6 +152,7 @@ pub async fn purge(db: &mut Db, key: ShowKey) -> Result<()> {
               promos AS (DELETE FROM promo_use WHERE booking_id IN (TABLE gone)),
               events AS (DELETE FROM event WHERE booking_id IN (TABLE gone)),
               waiting AS (DELETE FROM waitlist WHERE show_key = $1),
+              scans AS (DELETE FROM scan WHERE booking_id IN (TABLE gone)),
               tickets AS (DELETE FROM ticket_seat WHERE show_key = $1)
          DELETE FROM show_seat WHERE show_key = $1",
     )

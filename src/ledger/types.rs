@@ -10,9 +10,10 @@ use sqlx::postgres::{PgArgumentBuffer, PgHasArrayType, PgTypeInfo, PgValueRef};
 use sqlx::{Decode, Encode, Postgres, Type};
 use uuid::Uuid;
 
+use super::deliveries::DeliveryStatus;
 use crate::domain::{
     BookingId, Currency, Id, LayoutKey, Line, PaymentStatus, Provider, RefundStatus, Role, RoomKey, ShowKey,
-    Status, UserId, Verdict,
+    Status, TicketFault, UserId, Verdict,
 };
 
 macro_rules! stored_as {
@@ -46,7 +47,7 @@ macro_rules! stored_as {
 }
 
 stored_as!(String: Id, UserId, Line; |text| Borrowed::<str>(text), |text| Ok(text.try_into()?));
-stored_as!(String: Status, Role, Verdict, Provider, PaymentStatus, RefundStatus, Currency; |variant| Owned::<str>(name_of(variant)), variant_named);
+stored_as!(String: Status, Role, Verdict, Provider, PaymentStatus, RefundStatus, Currency, TicketFault, DeliveryStatus; |variant| Owned::<str>(name_of(variant)), variant_named);
 stored_as!(i64: ShowKey, LayoutKey, RoomKey; |key| Borrowed(&key.0), |key| Ok(Self(key)));
 stored_as!(Uuid: BookingId; |id| Borrowed(&id.0), |id| Ok(Self(id)));
 

@@ -143,3 +143,12 @@ pub async fn plan(db: &mut Db, key: LayoutKey) -> Result<String> {
         sqlx::query_scalar("SELECT plan FROM layout WHERE key = $1").bind(key).fetch_optional(db).await?;
     Ok(plan.ok_or(Refusal::NotFound("layout"))?)
 }
+
+/// A show's movie and theatre, and the name of its screen.
+pub async fn names_of_show(db: &mut Db, show: &Id) -> Result<(Movie, Theatre, Line)> {
+    let query = sqlx::query_as("SELECT m.doc, t.doc, screen.name FROM show s JOIN movie m ON m.id = movie_id JOIN theatre t ON t.id = s.theatre_id
+         JOIN screen ON screen.id = s.doc ->> 'screen_id' WHERE s.id = $1");
+    let (Json(movie), Json(theatre), screen) =
+        query.bind(show).fetch_optional(db).await?.ok_or(Refusal::NotFound("show"))?;
+    Ok((movie, theatre, screen))
+}

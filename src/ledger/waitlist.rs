@@ -1,10 +1,11 @@
 //! Those who wait for cancelled seats.
 
 use sqlx::postgres::PgRow;
+use sqlx::types::Json;
 use sqlx::{FromRow, Row};
 
 use super::{Db, Result};
-use crate::domain::{Booking, BookingId, Line, ShowKey, UserId, WaitlistEntry};
+use crate::domain::{Booking, BookingId, Contact, Line, ShowKey, UserId, WaitlistEntry};
 
 impl FromRow<'_, PgRow> for WaitlistEntry {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
@@ -13,6 +14,7 @@ impl FromRow<'_, PgRow> for WaitlistEntry {
             user_id: row.try_get("user_id")?,
             count: row.try_get("count")?,
             category: row.try_get("category")?,
+            contact: row.try_get::<Option<Json<_>>, _>("contact")?.map(|contact| contact.0),
             offer: row.try_get("offer")?,
         })
     }
@@ -36,12 +38,14 @@ pub async fn put(
     user: &UserId,
     count: i32,
     category: Option<&Line>,
+    contact: Option<&Contact>,
 ) -> Result<()> {
     let query = sqlx::query(
-        "INSERT INTO waitlist (show_key, user_id, count, category) VALUES ($1, $2, $3, $4)
-         ON CONFLICT (show_key, user_id) DO UPDATE SET count = $3, category = $4 WHERE waitlist.offer IS NULL",
+        "INSERT INTO waitlist (show_key, user_id, count, category, contact) VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT (show_key, user_id) DO UPDATE SET count = $3, category = $4, contact = coalesce($5, waitlist.contact)
+         WHERE waitlist.offer IS NULL",
     );
-    query.bind(show).bind(user).bind(count).bind(category).execute(db).await?;
+    query.bind(show).bind(user).bind(count).bind(category).bind(contact.map(Json)).execute(db).await?;
     Ok(())
 }
 

@@ -10,11 +10,15 @@ use tokio::time::sleep;
 use super::booking::Bookings;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
+use super::news::{News, NewsSetup};
 use super::payments::{PaymentSetup, Payments};
+use super::relay::report_backlog;
 use super::room::Rooms;
+use super::tickets::Tickets;
 use super::waitlist::Waitlists;
-use crate::domain::Passes;
+use crate::domain::{Passes, TicketCodes};
 use crate::gateway::Captcha;
+use crate::ledger::outbox::Queue;
 use crate::ledger::{self, Ledger};
 use crate::live::Live;
 
@@ -34,14 +38,24 @@ pub struct Engine {
     pub payments: Arc<Payments>,
     pub waitlists: Arc<Waitlists>,
     pub rooms: Arc<Rooms>,
+    pub tickets: Arc<Tickets>,
+    pub news: Arc<News>,
 }
 
-/// What the services need besides the stores. A command that serves nobody can do with the default.
-#[derive(Default)]
+/// What the services need besides the stores.
 pub struct Setup {
     pub signing_keys: Vec<String>,
     pub payments: PaymentSetup,
     pub captcha: Option<Captcha>,
+    pub news: NewsSetup,
+}
+
+/// For a command that serves nobody, so that nothing it signs is ever seen.
+impl Default for Setup {
+    fn default() -> Self {
+        let signing_keys = vec![rand::random::<u128>().to_string()];
+        Self { signing_keys, payments: PaymentSetup::default(), captcha: None, news: NewsSetup::default() }
+    }
 }
 
 impl Engine {
@@ -49,8 +63,13 @@ impl Engine {
         let passes = Arc::new(Passes::new(&setup.signing_keys));
         let catalog = Arc::new(Catalog::new(&stores.ledger));
         let inventory = Arc::new(Inventory::new(&stores));
-        let bookings =
-            Arc::new(Bookings::new(&stores.ledger, catalog.clone(), inventory.clone(), passes.clone()));
+        let bookings = Arc::new(Bookings::new(
+            &stores.ledger,
+            catalog.clone(),
+            inventory.clone(),
+            passes.clone(),
+            TicketCodes::new(&setup.signing_keys),
+        ));
         let payments = Arc::new(Payments::new(&stores.ledger, bookings.clone(), setup.payments));
         let rooms =
             Arc::new(Rooms::new(&stores, catalog.clone(), inventory.clone(), passes.clone(), setup.captcha));
@@ -60,7 +79,16 @@ impl Engine {
             bookings: bookings.clone(),
             passes,
         });
-        Self { stores, catalog, inventory, bookings, payments, waitlists, rooms }
+        let tickets =
+            Arc::new(Tickets::new(&stores.ledger, catalog.clone(), bookings.clone(), &setup.news.operator));
+        let news = Arc::new(News::new(
+            &stores.ledger,
+            catalog.clone(),
+            bookings.clone(),
+            tickets.clone(),
+            setup.news,
+        ));
+        Self { stores, catalog, inventory, bookings, payments, waitlists, rooms, tickets, news }
     }
 
     /// What a serving instance must keep running. None of them returns.
@@ -75,6 +103,16 @@ impl Engine {
         ];
         loops.extend(self.inventory.loops());
         loops.extend(self.payments.loops());
+        loops.extend(self.news.loops());
+        let queues =
+            self.payments.providers().map(Queue::Refunds).chain(self.news.queues().map(Queue::Deliveries));
+        loops.push(
+            report_backlog(
+                self.stores.ledger.clone(),
+                queues.chain([Queue::CancelledShows]).map(Queue::name).collect(),
+            )
+            .boxed(),
+        );
         loops
     }
 }

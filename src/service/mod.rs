@@ -1,6 +1,6 @@
 //! The use cases: the only place where Redis and Postgres meet.
 //! Each subject owns its caches, transactions and background loops: catalog <- inventory <- booking <- payments,
-//! waitlist. A room needs only the first two.
+//! waitlist, tickets <- news. A room needs only the first two.
 
 pub mod audit;
 pub mod booking;
@@ -9,11 +9,13 @@ mod coalesced;
 mod engine;
 mod error;
 pub mod inventory;
+pub mod news;
 mod page;
 pub mod payments;
 mod relay;
 pub mod room;
 pub mod telemetry;
+pub mod tickets;
 pub mod waitlist;
 
 pub use engine::{Engine, Setup, Stores};

@@ -37,6 +37,10 @@ impl Paging {
         self.cursor.as_deref().unwrap_or_default()
     }
 
+    pub(super) fn after_number(&self) -> Result<i64, Refusal> {
+        self.cursor.as_ref().map_or(Ok(0), |cursor| cursor.parse().map_err(|_| foreign_cursor()))
+    }
+
     /// Reads a cursor made by [`timed_cursor`].
     pub(super) fn after_time<K: FromStr>(&self) -> Result<Option<(Moment, K)>, Refusal> {
         let parse = |cursor: &Line| {
@@ -44,9 +48,13 @@ impl Paging {
             let micros = micros.parse().ok().filter(|&micros| micros >= 0)?;
             Some((DateTime::from_timestamp_micros(micros)?, key.parse().ok()?))
         };
-        let refuse = || Refusal::invalid("cursor: is not a next_cursor of this list");
-        self.cursor.as_ref().map(|cursor| parse(cursor).ok_or_else(refuse)).transpose()
+
+        self.cursor.as_ref().map(|cursor| parse(cursor).ok_or_else(foreign_cursor)).transpose()
     }
+}
+
+fn foreign_cursor() -> Refusal {
+    Refusal::invalid("cursor: is not a next_cursor of this list")
 }
 
 pub(super) fn timed_cursor(time: Moment, key: impl std::fmt::Display) -> String {

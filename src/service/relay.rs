@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use metrics::gauge;
 use tokio::time::sleep;
 
 use super::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::outbox::{self, Job, Queue};
+use crate::ledger::outbox::{self, Backlog, Job, Queue};
 
 const JOBS_AT_ONCE: i64 = 16;
+pub(super) const REPORT_EVERY: Duration = Duration::from_secs(2);
 const IDLE_PAUSE: Duration = Duration::from_millis(250);
 /// How long the jobs of an instance that dies wait. A job that takes longer may run twice at once.
 const LEASE: Duration = Duration::from_secs(15);
@@ -21,11 +23,15 @@ pub(super) enum Step {
     Continue,
     /// Ask again later, as after a failure.
     Wait,
+    /// Waits, and keeps why for an admin.
+    Failed(String),
+    /// Waits for an admin.
+    Park(String),
 }
 
 pub(super) async fn relay(
     ledger: &Ledger,
-    queue: Queue,
+    queue: Queue<'_>,
     work: impl AsyncFnOnce(&Job) -> Result<Step> + Copy,
 ) {
     loop {
@@ -45,14 +51,40 @@ pub(super) async fn relay(
                 });
                 let note = ledger.run(async |db| match step {
                     Step::Done => outbox::finish(db, &job).await,
-                    Step::Continue => outbox::postpone(db, &job, Duration::ZERO).await,
-                    Step::Wait => outbox::postpone(db, &job, backoff(job.attempts)).await,
+                    Step::Continue => outbox::postpone(db, &job, Some(Duration::ZERO), None).await,
+                    Step::Wait => outbox::postpone(db, &job, Some(backoff(job.attempts)), None).await,
+                    Step::Failed(why) => {
+                        outbox::postpone(db, &job, Some(backoff(job.attempts)), Some(&why)).await
+                    }
+                    Step::Park(why) => outbox::postpone(db, &job, None, Some(&why)).await,
                 });
                 // If that is lost, the job comes up again when its lease ends.
                 _ = note.await;
             });
         }
         join_all(running).await;
+    }
+}
+
+/// `queues` are those that are reported even when empty.
+pub(super) async fn report_backlog(ledger: Ledger, mut queues: Vec<String>) {
+    loop {
+        if let Ok(backlog) = ledger.run(async |db| outbox::backlog(db).await).await {
+            let new: Vec<_> = backlog
+                .iter()
+                .map(|found| found.queue.clone())
+                .filter(|queue| !queues.contains(queue))
+                .collect();
+            queues.extend(new);
+            for queue in &queues {
+                let empty = Backlog::default();
+                let found = backlog.iter().find(|found| found.queue == *queue).unwrap_or(&empty);
+                gauge!("hotseat_outbox_jobs", "queue" => queue.clone()).set(found.jobs as f64);
+                gauge!("hotseat_outbox_parked", "queue" => queue.clone()).set(found.parked as f64);
+                gauge!("hotseat_outbox_age_seconds", "queue" => queue.clone()).set(found.oldest_seconds);
+            }
+        }
+        sleep(REPORT_EVERY).await;
     }
 }
 

@@ -62,6 +62,12 @@ fn describe() {
     describe_counter!("hotseat_room_admissions_total", "Fans that this instance let in.");
     describe_counter!("hotseat_rate_limited_total", "Requests refused by a rate limit, by which.");
     describe_gauge!("hotseat_watchers", "Open seat map streams.");
+    describe_gauge!("hotseat_outbox_parked", "Messages and webhooks that were given up on, by queue.");
+    describe_counter!(
+        "hotseat_deliveries_total",
+        "Attempts to send a message or a webhook, by queue and outcome."
+    );
+    describe_counter!("hotseat_scans_total", "Tickets scanned, by outcome.");
     describe_gauge!("hotseat_store_up", "Whether the store answers: 1 or 0.");
     describe_gauge!("hotseat_queue_depth", "Holds waiting for the script or for a commit.");
     describe_gauge!("hotseat_active_shows", "Shows that this instance has served lately.");
@@ -87,6 +93,9 @@ fn describe() {
     }
     for by in ["user", "device", "address"] {
         counter!("hotseat_rate_limited_total", "by" => by).increment(0);
+    }
+    for outcome in ["admitted", "used", "invalid"] {
+        counter!("hotseat_scans_total", "outcome" => outcome).increment(0);
     }
     for store in ["postgres", "redis"] {
         counter!("hotseat_store_errors_total", "store" => store).increment(0);

@@ -14,7 +14,7 @@ use super::catalog::Saved;
 use super::inventory::Inventory;
 use super::relay::report;
 use crate::domain::{
-    Booking, Caller, House, Line, MAX_BOOKING_SEATS, Mark, Passes, Refusal, Role, Status, UserId,
+    Booking, Caller, Contact, House, Line, MAX_BOOKING_SEATS, Mark, Passes, Refusal, Role, Status, UserId,
     WaitlistEntry, WaitlistState, within,
 };
 use crate::ledger::{Ledger, bookings, waitlist};
@@ -38,6 +38,8 @@ pub struct WaitlistRequest {
     category: Option<Line>,
     /// From the show's waiting room, if it has one.
     admission_token: Option<String>,
+    /// Where to tell the fan of an offer.
+    contact: Option<Contact>,
 }
 
 pub struct Waiter {
@@ -57,7 +59,7 @@ impl Waitlists {
     async fn find(&self, house: &House, user: &UserId) -> Result<Option<Waiter>> {
         let read = self.ledger.run(async |db| {
             let Some(entry) = waitlist::get(db, house.show.key, user).await? else { return Ok(None) };
-            let seat = |booking: Booking| Seated { booking, house: house.clone() };
+            let seat = |booking: Booking| self.bookings.seated(booking, house.clone());
             Ok(Some(match entry.offer {
                 Some(offer) => {
                     Waiter { position: None, offer: bookings::get(db, offer).await?.map(seat), entry }
@@ -116,7 +118,10 @@ impl Waitlists {
         };
         let category = category.map(|index| &house.layout.categories[usize::from(index)]);
         self.ledger
-            .run(async |db| waitlist::put(db, show.key, user, request.count as i32, category).await)
+            .run(async |db| {
+                waitlist::put(db, show.key, user, request.count as i32, category, request.contact.as_ref())
+                    .await
+            })
             .await?;
         Ok(Saved { created, item: self.get(caller, house).await? })
     }

@@ -202,9 +202,7 @@ async fn a_capture_of_the_wrong_amount_or_currency_is_refunded(shop: Shop) {
 }
 
 async fn a_silent_gateway_is_asked(mut shop: Shop) {
-    shop.world.kill_instance(0);
-    shop.world.set("HOTSEAT_PAYMENT_CHECK_SECONDS", 1);
-    shop.world.start_instance();
+    shop.world.restart_with(&[("HOTSEAT_PAYMENT_CHECK_SECONDS", "1")]);
     shop.asha = shop.world.fan("asha");
     let (hold, payment) = shop.checkout(&["A1"]).await;
     shop.act(&payment, Action::Pay);

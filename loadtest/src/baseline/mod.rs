@@ -101,7 +101,7 @@ impl Baseline {
 
 fn answer(house: House, booking: Booking, taken: &[SeatNo]) -> Result<Saved<Seated>, Error> {
     match taken {
-        [] => Ok(Saved { created: true, item: Seated { booking, house } }),
+        [] => Ok(Saved { created: true, item: Seated { booking, house, tickets: vec![] } }),
         taken => Err(house.unavailable(taken, None).into()),
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use chrono::Utc;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::checker::Breach;
@@ -41,35 +41,15 @@ impl Prober {
     }
 
     async fn buy_on_each(&mut self, show: u32, deadline: Instant) -> Result<()> {
-        let holds = self.venue.show_path(show) + "/holds";
+        let show = self.venue.show_path(show);
         for door in &mut self.doors {
             let seat = SeatId(self.next_seat).to_string();
             self.next_seat += 1;
-            let buy = async || {
-                let hold =
-                    succeeded(door.for_fan(&seat, "only", "POST", &holds, &json!({"seats": [seat]})).await?)?;
-                let path =
-                    format!("/v1/bookings/{}/confirm", hold["booking_id"].as_str().unwrap_or_default());
-                succeeded(
-                    door.for_fan(
-                        &seat,
-                        "only",
-                        "POST",
-                        &path,
-                        &json!({"payment_reference": seat, "amount": hold["amount"]}),
-                    )
-                    .await?,
-                )
-            };
+            let buy = async || door.buy(&seat, &show, &json!({"seats": [seat]})).await;
             by(deadline, buy).await.context("no seat could be bought")?;
         }
         Ok(())
     }
-}
-
-fn succeeded((status, answer): (u16, Value)) -> Result<Value> {
-    ensure!(status < 300, "{status} {answer}");
-    Ok(answer)
 }
 
 /// Until both instances sell seats of the show that suffered, and the stores agree.

@@ -7,9 +7,11 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::transition::Transition;
 use super::{Bookings, Seated};
-use crate::domain::{BookingId, Caller, CancelOrder, Decimal, Event, Provider, Refusal, Role, Status};
+use crate::domain::{
+    BookingId, Caller, CancelOrder, Decimal, Event, Moment, Provider, Refusal, Role, SeatNo, Status,
+};
 use crate::ledger::outbox::{Job, Queue};
-use crate::ledger::{self, Db, bookings, payments};
+use crate::ledger::{self, Db, bookings, payments, tickets};
 use crate::service::Result;
 use crate::service::relay::{Step, relay};
 
@@ -85,6 +87,14 @@ async fn cancel_sale(
     by: Role,
     order: &CancelOrder,
 ) -> ledger::Result<()> {
+    if matches!(by, Role::Fan | Role::Booking) {
+        let is_used = |(seat, at): &(SeatNo, Option<Moment>)| {
+            at.is_some() && order.seats.as_ref().is_none_or(|seats| seats.contains(seat))
+        };
+        if tickets::check_ins(db, &locked.booking, true).await?.iter().any(is_used) {
+            return Err(Refusal::CancellationNotAllowed("a seat has been checked in").into());
+        }
+    }
     let Some(event @ Event::Cancelled { refund_amount, .. }) =
         locked.booking.cancel(&locked.house, by, order, locked.now)?
     else {

@@ -17,7 +17,7 @@ impl Bookings {
         seat_ids: &[CompactString],
         admission_token: Option<&str>,
     ) -> Result<Seated> {
-        let Seated { mut booking, house } = self.find(caller, id).await?;
+        let Seated { mut booking, house, .. } = self.find(caller, id).await?;
         if booking.box_office && caller.role != Role::Admin {
             return Err(Refusal::Forbidden("the admin key, since the box office made the hold").into());
         }
@@ -35,7 +35,7 @@ impl Bookings {
         }
         // A trial, so that a swap which cannot happen takes no seat from anyone even for a moment.
         if booking.swap(&house, &seats, Utc::now())?.is_none() {
-            return Ok(Seated { booking, house });
+            return Ok(self.seated(booking, house));
         }
         let is_fans = !booking.box_office;
         if is_fans {

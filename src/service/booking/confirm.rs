@@ -3,7 +3,8 @@
 use super::transition::Transition;
 use super::{Bookings, Seated};
 use crate::domain::{
-    Booking, BookingId, Caller, Line, MAX_TOTAL, Money, Payment, Provider, Refusal, Status, Verdict, within,
+    Booking, BookingId, Caller, Contact, Line, MAX_TOTAL, Money, Payment, Provider, Refusal, Status, Verdict,
+    within,
 };
 use crate::ledger::{self, Db, bookings, payments, promos};
 use crate::service::{Error, Result};
@@ -16,6 +17,7 @@ impl Bookings {
         id: BookingId,
         reference: &Line,
         amount: Money,
+        contact: Option<&Contact>,
     ) -> Result<Seated> {
         caller.require_backend()?;
         within("amount", amount, 0..=MAX_TOTAL)?;
@@ -31,12 +33,16 @@ impl Bookings {
                         locked.house.show.terms.currency,
                         locked.now,
                     );
+                    // A second payer does not get the first one's tickets.
+                    if locked.booking.judge(&locked.house.show, &payment) == Verdict::Accepted {
+                        locked.booking.set_contact(contact);
+                    }
                     Ok(Payment { reference: Some(reference.clone()), ..payment })
                 }
             }
         });
-        let (Seated { booking, house }, payment) = settling.await?;
-        Ok(Seated { booking: payment.outcome.unwrap_or(Verdict::HoldLost).answer(booking)?, house })
+        let (seated, payment) = settling.await?;
+        Ok(Seated { booking: payment.outcome.unwrap_or(Verdict::HoldLost).answer(seated.booking)?, ..seated })
     }
 
     /// Decides, once, what the payment that `find` returns has bought. `find` runs under the booking's lock.
@@ -45,7 +51,7 @@ impl Bookings {
         caller: &Caller,
         id: BookingId,
         is_refunded: bool,
-        find: impl AsyncFnOnce(&mut Db, &Transition) -> ledger::Result<Payment> + Copy,
+        find: impl AsyncFnOnce(&mut Db, &mut Transition) -> ledger::Result<Payment> + Copy,
     ) -> Result<(Seated, Payment)> {
         let attempt = |is_lost| {
             self.transition(caller, id, async move |db, locked| {
@@ -78,7 +84,7 @@ impl Bookings {
             self.release_own_rivals(db, locked).await?;
             check_may_buy(db, locked).await?;
         }
-        let event = locked.booking.settle(payment, verdict);
+        let event = locked.booking.settle(&locked.house, payment, verdict);
         locked.record(db, event).await?;
         payment.settle(verdict, locked.now);
         if payment.gateway.is_gateway() && locked.booking.status == Status::PendingPayment {

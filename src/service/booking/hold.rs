@@ -48,6 +48,7 @@ impl Bookings {
             box_office,
             ..Booking::draft(BookingId::new(&user, key), user, &house, seats, fingerprint)
         };
+        draft.set_contact(request.contact.as_ref());
         let mut allowed = house.show.check_hold(party, box_office, now);
         if wish.is_none() {
             allowed = allowed.and(draft.check_amount(request.max_amount));
@@ -75,7 +76,7 @@ impl Bookings {
                 }
             };
             if let Some(Saved { created, item: booking }) = made {
-                return Ok(Saved { created, item: Seated { booking, house } });
+                return Ok(Saved { created, item: self.seated(booking, house) });
             }
             Box::pin(tokio::time::sleep(Duration::from_millis(pause_ms))).await;
         }

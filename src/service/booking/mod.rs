@@ -20,7 +20,7 @@ pub use self::request::HoldRequest;
 pub use self::transition::Transition;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
-use crate::domain::{Booking, House, Passes};
+use crate::domain::{Booking, House, Passes, Ticket, TicketCodes};
 use crate::ledger::Ledger;
 
 pub struct Bookings {
@@ -29,12 +29,14 @@ pub struct Bookings {
     catalog: Arc<Catalog>,
     inventory: Arc<Inventory>,
     passes: Arc<Passes>,
+    pub(super) codes: TicketCodes,
 }
 
 /// A booking with the show that gives its seats their names.
 pub struct Seated {
     pub booking: Booking,
     pub house: House,
+    pub tickets: Vec<Ticket>,
 }
 
 impl Bookings {
@@ -43,6 +45,7 @@ impl Bookings {
         catalog: Arc<Catalog>,
         inventory: Arc<Inventory>,
         passes: Arc<Passes>,
+        codes: TicketCodes,
     ) -> Self {
         Self {
             ledger: ledger.clone(),
@@ -50,6 +53,11 @@ impl Bookings {
             catalog,
             inventory,
             passes,
+            codes,
         }
+    }
+
+    pub fn seated(&self, booking: Booking, house: House) -> Seated {
+        Seated { tickets: self.codes.tickets(&booking, &house), booking, house }
     }
 }

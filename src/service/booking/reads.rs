@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 
 use super::{Bookings, Seated};
 use crate::domain::{
@@ -10,7 +11,7 @@ use crate::domain::{
     UserId,
 };
 use crate::ledger::bookings::{self, Search};
-use crate::ledger::{self, events, payments, refunds};
+use crate::ledger::{self, events, payments, refunds, tickets};
 use crate::service::page::timed_cursor;
 use crate::service::{Page, Paging, Result};
 
@@ -46,12 +47,21 @@ impl Bookings {
     }
 
     async fn seat(&self, booking: Booking) -> Result<Seated> {
-        Ok(Seated { house: self.catalog.house_with_key(&booking.show_id, booking.show_key).await?, booking })
+        let house = self.catalog.house_with_key(&booking.show_id, booking.show_key).await?;
+        Ok(self.seated(booking, house))
     }
 
     pub async fn record(&self, caller: &Caller, id: BookingId) -> Result<Record> {
-        let seated = self.find(caller, id).await?;
+        let mut seated = self.find(caller, id).await?;
         let read = self.ledger.run(async |db| {
+            if !seated.tickets.is_empty() {
+                let used: HashMap<_, _> =
+                    tickets::check_ins(db, &seated.booking, false).await?.into_iter().collect();
+                seated
+                    .tickets
+                    .iter_mut()
+                    .for_each(|ticket| ticket.checked_in_at = used.get(&ticket.id.seat).copied().flatten());
+            }
             let (payments, refunds) =
                 (payments::of_booking(db, id).await?, refunds::of_booking(db, id).await?);
             Ok(Record { seated, payments, refunds, history: events::history(db, id, MAX_HISTORY).await? })

@@ -4,7 +4,9 @@ use compact_str::CompactString;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use crate::domain::{House, Id, Line, MAX_BOOKING_SEATS, Refusal, SeatNo, Wish, fingerprint, within};
+use crate::domain::{
+    Contact, House, Id, Line, MAX_BOOKING_SEATS, Refusal, SeatNo, Wish, fingerprint, within,
+};
 
 /// It has either `seats` or `count`.
 #[derive(Deserialize, ToSchema)]
@@ -26,6 +28,8 @@ pub struct HoldRequest {
     pub accessible: Option<bool>,
     /// From the show's waiting room, if it has one.
     pub admission_token: Option<String>,
+    /// Where to tell the fan what becomes of the booking.
+    pub contact: Option<Contact>,
     /// Refuse the hold, naming its amount, if it would cost more than this.
     pub max_amount: Option<i64>,
     /// For an admin: take the seats straight from this block.

@@ -117,7 +117,7 @@ impl Bookings {
         for event in events {
             metrics::counter!("hotseat_transitions_total", "event" => event).increment(1);
         }
-        Ok((Seated { booking, house }, value))
+        Ok((self.seated(booking, house), value))
     }
 
     /// A transition that is one pure rule.

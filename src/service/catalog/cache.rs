@@ -109,6 +109,11 @@ impl Catalog {
         }
     }
 
+    /// As Postgres has it now, for news that must not go out with old terms.
+    pub async fn latest_house(&self, id: &Id) -> ledger::Result<House> {
+        if self.poll().await { self.house(id).await } else { Err(ledger::Error::Unresponsive) }
+    }
+
     async fn load_house(&self, id: &Id) -> ledger::Result<House> {
         let known = || self.cache.was_published(id) && !matches!(self.cache.shows.get(id), Some(None));
         // Another instance may have published it a moment ago.

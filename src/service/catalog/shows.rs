@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Catalog, Saved};
-use crate::domain::{House, Id, Movie, Refusal, Show, ShowKey, ShowStatus, ShowTerms, Theatre, Venue};
+use crate::domain::{Event, House, Id, Movie, Refusal, Show, ShowKey, ShowStatus, ShowTerms, Theatre, Venue};
 use crate::ledger::outbox::{self, Queue};
-use crate::ledger::{self, Db, shows, venues};
+use crate::ledger::{self, Db, events, shows, venues};
 use crate::service::{Page, Paging, Result};
 
 pub enum ShowsOf {
@@ -68,6 +68,10 @@ impl Catalog {
             let show = Arc::new(Show::new(id.clone(), key, venue, terms)?);
             House::new(show.clone(), self.layout(show.venue.layout_key).await?).check_prices()?;
             shows::save(db, &show).await?;
+            if old.as_ref().is_some_and(|old| old.starts_at != show.starts_at) {
+                shows::lock_alone(db, show.key).await?;
+                events::append_to_sales(db, &show, &Event::ShowMoved { starts_at: show.starts_at }).await?;
+            }
             Ok(Saved { created: old.is_none(), item: show })
         });
         let saved = write.await?;

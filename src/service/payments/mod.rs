@@ -44,7 +44,7 @@ impl Payments {
         let of_gateway = |gateway: Provider| {
             [self.clone().check_overdue(gateway).boxed(), self.clone().send_refunds(gateway).boxed()]
         };
-        self.providers().flat_map(of_gateway).chain([self.clone().report_backlog().boxed()]).collect()
+        self.providers().flat_map(of_gateway).chain([self.clone().report_refunds().boxed()]).collect()
     }
 
     pub fn providers(&self) -> impl Iterator<Item = Provider> {

@@ -1,7 +1,6 @@
 //! Sending refunds, following them to their end, and what an operator can do about one.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use metrics::gauge;
 use uuid::Uuid;
@@ -11,13 +10,11 @@ use crate::domain::{
     BookingId, Caller, GatewayRefund, Moment, Payment, Provider, Refund, RefundStatus, Refusal, absorb_refund,
 };
 use crate::gateway;
-use crate::ledger::outbox::{self, Job, Queue};
+use crate::ledger::outbox::{Job, Queue};
 use crate::ledger::{self, payments, refunds};
 use crate::service::page::timed_cursor;
-use crate::service::relay::{Step, relay};
+use crate::service::relay::{REPORT_EVERY, Step, relay};
 use crate::service::{Error, Page, Paging};
-
-const REPORT_EVERY: Duration = Duration::from_secs(2);
 
 /// Stripe replays a key's first result, even a 500. After this many tries over many minutes, with no
 /// such refund in its list, the key is changed.
@@ -143,25 +140,12 @@ impl Payments {
         read().await
     }
 
-    pub(super) async fn report_backlog(self: Arc<Self>) {
-        let queues =
-            [Queue::CancelledShows, Queue::Refunds(Provider::Stripe), Queue::Refunds(Provider::Razorpay)]
-                .map(Queue::name);
+    pub(super) async fn report_refunds(self: Arc<Self>) {
         loop {
-            let read =
-                self.ledger.run(async |db| Ok((refunds::count_open(db).await?, outbox::backlog(db).await?)));
-            if let Ok((refunds, backlog)) = read.await {
-                for (status, count) in refunds {
-                    gauge!("hotseat_refunds", "status" => status).set(count as f64);
-                }
-                for queue in &queues {
-                    let (jobs, age) = backlog
-                        .iter()
-                        .find(|(name, ..)| name == queue)
-                        .map_or((0, 0.0), |&(_, jobs, age)| (jobs, age));
-                    gauge!("hotseat_outbox_jobs", "queue" => queue.clone()).set(jobs as f64);
-                    gauge!("hotseat_outbox_age_seconds", "queue" => queue.clone()).set(age);
-                }
+            for (status, count) in
+                self.ledger.run(async |db| refunds::count_open(db).await).await.unwrap_or_default()
+            {
+                gauge!("hotseat_refunds", "status" => status).set(count as f64);
             }
             tokio::time::sleep(REPORT_EVERY).await;
         }

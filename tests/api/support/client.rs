@@ -66,12 +66,7 @@ impl Client {
     }
 
     pub async fn try_send(&self, method: &str, path: &str, body: String) -> reqwest::Result<Answer> {
-        let mut request =
-            self.http.request(method.parse().unwrap(), format!("http://{}{path}", self.address));
-        for (name, value) in &self.headers {
-            request = request.header(*name, value.as_bytes());
-        }
-        let response = request.body(body).send().await?;
+        let response = self.request(method, path).body(body).send().await?;
         let (status, headers, text) =
             (response.status().as_u16(), response.headers().clone(), response.text().await?);
         Ok(Answer { status, headers, body: serde_json::from_str(&text).unwrap_or(Value::String(text)) })
@@ -83,9 +78,14 @@ impl Client {
             .unwrap()
     }
 
-    /// For an answer that does not end.
+    /// For an answer that is not JSON, or does not end.
     pub async fn open(&self, path: &str) -> reqwest::Response {
-        self.http.get(format!("http://{}{path}", self.address)).send().await.unwrap()
+        self.request("GET", path).send().await.unwrap()
+    }
+
+    fn request(&self, method: &str, path: &str) -> reqwest::RequestBuilder {
+        let request = self.http.request(method.parse().unwrap(), format!("http://{}{path}", self.address));
+        self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value.as_bytes()))
     }
 
     pub async fn get(&self, path: &str) -> Answer {

@@ -1,6 +1,11 @@
 //! Someone else's service, on loopback.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+
+use axum::http::{HeaderMap, StatusCode, Uri};
 use hotseat::http::server;
+use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub struct Fake {
@@ -14,5 +19,35 @@ impl Fake {
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(server::serve(listener, router, 100, stop.clone()));
         Self { url, _runs: stop.drop_guard() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Received {
+    pub path: String,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+/// Keeps every request, and answers with the status that it is told to.
+pub struct Recorder {
+    pub fake: Fake,
+    pub status: Arc<AtomicU16>,
+    received: Arc<Mutex<Vec<Received>>>,
+}
+
+impl Recorder {
+    pub fn start(status: u16) -> Self {
+        let (status, received) = (Arc::new(AtomicU16::new(status)), Arc::new(Mutex::new(Vec::new())));
+        let (answer, log) = (status.clone(), received.clone());
+        let record = async move |uri: Uri, headers, body| {
+            log.lock().push(Received { path: uri.path().into(), headers, body });
+            StatusCode::from_u16(answer.load(Relaxed)).unwrap()
+        };
+        Self { fake: Fake::serve(axum::Router::new().fallback(record)), status, received }
+    }
+
+    pub fn received(&self) -> Vec<Received> {
+        self.received.lock().clone()
     }
 }

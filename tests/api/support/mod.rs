@@ -7,7 +7,7 @@ use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
 pub use client::{Answer, Client};
-pub use fake::Fake;
+pub use fake::{Fake, Recorder};
 pub use serde_json::{Value, json};
 pub(crate) use shop::on_both_gateways;
 pub use shop::{Shop, reference};

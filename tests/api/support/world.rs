@@ -136,6 +136,19 @@ impl World {
         self.instances.len() - 1
     }
 
+    /// Replaces the one instance with one that has these settings too.
+    pub fn restart_with(&mut self, settings: &[(&'static str, &str)]) {
+        self.kill_instance(0);
+        settings.iter().for_each(|(name, value)| self.set(name, value));
+        self.start_instance();
+    }
+
+    /// Until every event has been published, and every delivery made or parked.
+    pub async fn until_all_is_told(&self) {
+        let untold = "(SELECT FROM event WHERE position IS NULL UNION ALL SELECT FROM outbox WHERE isfinite(due_at)) untold";
+        eventually(0, async || self.count(untold).await).await;
+    }
+
     /// Kills the instance, after which the later ones move down a number.
     pub fn kill_instance(&mut self, number: usize) {
         self.clients.remove(number);

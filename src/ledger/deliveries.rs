@@ -1,0 +1,92 @@
+//! The outbox's messages and webhooks, as an admin sees them. A job's subject is its event's place in the feed.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Db, Result};
+use crate::domain::{BookingId, UserId};
+
+macro_rules! is_message {
+    () => {
+        "queue IN ('email', 'sms', 'whatsapp')"
+    };
+}
+
+macro_rules! is_delivery {
+    () => {
+        concat!("(", is_message!(), " OR queue LIKE 'webhook%')")
+    };
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum DeliveryStatus {
+    Pending,
+    /// It is not tried again until an admin says so.
+    Parked,
+}
+
+#[derive(Serialize, ToSchema, sqlx::FromRow)]
+pub struct Delivery {
+    #[serde(rename = "delivery_id")]
+    pub id: i64,
+    /// `email`, `sms`, `whatsapp`, or `webhook_` and the endpoint's host.
+    channel: String,
+    status: DeliveryStatus,
+    booking_id: Option<BookingId>,
+    event_type: Option<String>,
+    attempts: i32,
+    /// Of the last attempt.
+    failure: Option<String>,
+    created_at: DateTime<Utc>,
+}
+
+pub async fn list(
+    db: &mut Db,
+    status: Option<DeliveryStatus>,
+    after: i64,
+    limit: i64,
+) -> Result<Vec<Delivery>> {
+    let query = sqlx::query_as(concat!(
+        "SELECT o.*, queue AS channel, booking_id, doc ->> 'type' AS event_type FROM (
+             SELECT * FROM outbox, LATERAL (SELECT CASE WHEN isfinite(due_at) THEN 'PENDING' ELSE 'PARKED' END AS status) s
+             WHERE ", is_delivery!(), " AND id > $2 AND status = coalesce($1, status) ORDER BY id LIMIT $3
+         ) o LEFT JOIN event ON position = subject::bigint ORDER BY o.id"
+    ));
+    Ok(query.bind(status).bind(after).bind(limit).fetch_all(db).await?)
+}
+
+/// One, or all that are parked. Returns how many.
+pub async fn retry(db: &mut Db, id: Option<i64>) -> Result<u64> {
+    let sql = concat!(
+        "UPDATE outbox SET due_at = now(), attempts = 0 WHERE ",
+        is_delivery!(),
+        " AND due_at = 'infinity' AND id = coalesce($1, id)"
+    );
+    Ok(sqlx::query(sql).bind(id).execute(db).await?.rows_affected())
+}
+
+pub async fn discard(db: &mut Db, id: i64) -> Result<()> {
+    sqlx::query(concat!("DELETE FROM outbox WHERE id = $1 AND ", is_delivery!()))
+        .bind(id)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Erases a user's contact details, and the messages that are waiting to go to them. Needs a transaction.
+pub async fn erase_contact(db: &mut Db, user: &UserId) -> Result<()> {
+    // First, since an offer that is being made copies the entry's.
+    sqlx::query("UPDATE waitlist SET contact = NULL WHERE user_id = $1 AND contact IS NOT NULL")
+        .bind(user)
+        .execute(&mut *db)
+        .await?;
+    let ids = BookingId::all_of(user);
+    let query = sqlx::query(concat!(
+        "WITH erased AS (UPDATE booking SET extras = extras - 'contact' WHERE id BETWEEN $1 AND $2 AND extras ? 'contact')
+         DELETE FROM outbox WHERE ", is_message!(), " AND subject IN (SELECT position::text FROM event WHERE booking_id BETWEEN $1 AND $2)"
+    ));
+    query.bind(ids.start()).bind(ids.end()).execute(db).await?;
+    Ok(())
+}

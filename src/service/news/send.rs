@@ -1,0 +1,82 @@
+//! Working off the queues. A job names only its event, so the outbox holds nobody's address.
+
+use std::sync::Arc;
+
+use super::News;
+use crate::domain::{Contact, Event, PublishedEvent};
+use crate::formats::letter::Letter;
+use crate::ledger::outbox::{Job, Queue};
+use crate::ledger::{bookings, feed};
+use crate::notify::{Channel, Message, Undelivered};
+use crate::service::Result;
+use crate::service::booking::Seated;
+use crate::service::relay::{Step, relay};
+use crate::service::tickets::Tickets;
+
+impl News {
+    pub(super) async fn send_webhooks(self: Arc<Self>, endpoint: usize) {
+        let (this, endpoint) = (&*self, &self.setup.endpoints[endpoint]);
+        let send = async move |job: &Job| {
+            let Some(event) = this.event_of(job).await? else { return Ok(Step::Done) };
+            Ok(this.conclude(&endpoint.name, job, endpoint.send(&event).await))
+        };
+        relay(&this.workers, Queue::Deliveries(&endpoint.name), send).await;
+    }
+
+    pub(super) async fn send_messages(self: Arc<Self>, courier: usize) {
+        let (this, courier) = (&*self, &*self.setup.couriers[courier]);
+        let send = async move |job: &Job| {
+            let Some(message) = this.write(job, courier.channel()).await? else { return Ok(Step::Done) };
+            Ok(this.conclude(courier.channel().into(), job, courier.send(message).await))
+        };
+        relay(&this.workers, Queue::Deliveries(courier.channel().into()), send).await;
+    }
+
+    async fn event_of(&self, job: &Job) -> Result<Option<PublishedEvent>> {
+        Ok(self.workers.run(async |db| feed::at(db, job.subject.parse().unwrap_or_default()).await).await?)
+    }
+
+    /// `None` if there is no longer anything to say, or anyone to say it to.
+    async fn write(&self, job: &Job, channel: Channel) -> Result<Option<Message>> {
+        let Some(PublishedEvent { id, booking_id, show_id, entry, .. }) = self.event_of(job).await? else {
+            return Ok(None);
+        };
+        let Some(booking) = self.workers.run(async |db| bookings::get(db, booking_id).await).await? else {
+            return Ok(None);
+        };
+        let is_reachable =
+            |to: &Contact| if channel == Channel::Email { to.email.is_some() } else { to.phone.is_some() };
+        let Some(to) = booking.extras.contact.clone().filter(is_reachable) else { return Ok(None) };
+        let house = match entry.event {
+            Event::ShowMoved { .. } | Event::Cancelled { .. } => self.catalog.latest_house(&show_id).await?,
+            _ => self.catalog.house(&show_id).await?,
+        };
+        let billing = Tickets::billing(&self.workers, &show_id).await?;
+        let Some(letter) = Letter::about(&entry.event, &booking, &house, &billing, &self.tickets.operator)
+        else {
+            return Ok(None);
+        };
+        let tickets_pdf = match (channel, entry.event) {
+            (Channel::Email, Event::Confirmed { .. } | Event::ShowMoved { .. }) => {
+                let Seated { house, tickets, .. } = self.bookings.seated(booking, house);
+                Some(self.tickets.print(billing, house, tickets).await?)
+            }
+            _ => None,
+        };
+        Ok(Some(Message { id, to, letter, tickets_pdf }))
+    }
+
+    fn conclude(&self, queue: &str, job: &Job, sent: Result<(), Undelivered>) -> Step {
+        let (outcome, step) = match sent {
+            Ok(()) => ("sent", Step::Done),
+            Err(Undelivered { why, is_final }) if is_final || job.attempts >= self.setup.attempts => {
+                tracing::warn!(queue, delivery = job.id, why, "a delivery is parked");
+                ("parked", Step::Park(why))
+            }
+            Err(Undelivered { why, .. }) => ("failed", Step::Failed(why)),
+        };
+        metrics::counter!("hotseat_deliveries_total", "queue" => queue.to_owned(), "outcome" => outcome)
+            .increment(1);
+        step
+    }
+}
