@@ -15,7 +15,7 @@ CREATE TABLE scan (
 
 -- Gives either a fault, or when the ticket was checked in and whether by this scan.
 CREATE FUNCTION check_in(
-    of_show bigint, of_seat integer, of_booking uuid, of_issue integer, scan_id text,
+    of_show bigint, of_seat integer, of_booking uuid, of_issue integer, scan_id text, show_is_cancelled boolean,
     OUT fault text, OUT is_first boolean, OUT used_at timestamptz
 ) LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
@@ -28,7 +28,8 @@ BEGIN
     IF FOUND THEN
         RETURN;
     END IF;
-    fault := CASE WHEN ticket.issue IS NULL THEN 'CANCELLED' WHEN ticket.issue <> of_issue THEN 'REISSUED' END;
+    fault := CASE WHEN show_is_cancelled OR ticket.issue IS NULL THEN 'CANCELLED'
+                  WHEN ticket.issue <> of_issue THEN 'REISSUED' END;
     IF fault IS NOT NULL THEN
         RETURN;
     END IF;

@@ -77,6 +77,7 @@ pub struct CancelOrder {
     pub refund_percent: Option<Decimal>,
     /// Also those that are not refundable.
     pub all_charges: bool,
+    pub show_cancelled: bool,
 }
 
 impl Booking {
@@ -144,6 +145,7 @@ impl Booking {
             seats: house.layout.ids(&seats),
             refund_amount,
             reason: order.reason.clone(),
+            show_cancelled: order.show_cancelled,
         }))
     }
 }

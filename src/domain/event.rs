@@ -65,7 +65,11 @@ pub enum Event {
         seats: Vec<CompactString>,
         refund_amount: i64,
         reason: Option<Text>,
+        /// Because the whole show was.
+        show_cancelled: bool,
     },
+    /// The show of a hold was cancelled. It follows `released`.
+    ShowCancelled,
     TicketReissued {
         #[schema(value_type = String)]
         seat: CompactString,
@@ -98,6 +102,7 @@ impl Event {
                 | Self::Cancelled { .. }
                 | Self::Refunded { .. }
                 | Self::ShowMoved { .. }
+                | Self::ShowCancelled
                 | Self::Offered { .. }
         )
     }

@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use html_escape::encode_text;
 
 use super::Billing;
-use crate::domain::{Booking, Event, House, ShowStatus, Status};
+use crate::domain::{Booking, Event, House, Status};
 
 const SEATS_NAMED: usize = 12;
 
@@ -38,15 +38,16 @@ impl Letter {
                 "Your hold ran out before it was paid for, and the seats are no longer kept for you.".into(),
                 &own,
             ),
-            (Event::Cancelled { seats, refund_amount, .. }, _)
-                if show.terms.status == ShowStatus::Cancelled =>
-            {
-                (
-                    "Show cancelled",
-                    format!("We are sorry: the show is cancelled.{}", refund(*refund_amount)),
-                    seats,
-                )
-            }
+            (Event::ShowCancelled, _) => (
+                "Show cancelled",
+                "We are sorry: the show is cancelled, so your hold has ended.".into(),
+                &own,
+            ),
+            (Event::Cancelled { seats, refund_amount, show_cancelled: true, .. }, _) => (
+                "Show cancelled",
+                format!("We are sorry: the show is cancelled.{}", refund(*refund_amount)),
+                seats,
+            ),
             (Event::Cancelled { seats, refund_amount, .. }, _) => (
                 "Seats cancelled",
                 format!("These seats are cancelled, and their tickets are void.{}", refund(*refund_amount)),
@@ -57,7 +58,7 @@ impl Letter {
                 format!("{} has been refunded. Your bank may take a few days to show it.", money(*amount)),
                 &vec![],
             ),
-            (Event::ShowMoved { .. }, Status::Confirmed) => {
+            (Event::ShowMoved { starts_at }, Status::Confirmed) if *starts_at == show.starts_at => {
                 ("Show moved", "The show has a new time. Your tickets stay valid.".into(), &own)
             }
             (Event::Offered { hold_expires_at, .. }, Status::PendingPayment) => {

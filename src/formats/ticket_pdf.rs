@@ -28,7 +28,7 @@ pub fn render(operator: &str, billing: &Billing, house: &House, tickets: &[Ticke
         (&billing.title, BLACK, 20.0, 84.0),
         (&house.show.spell_time(house.show.starts_at), BLACK, 13.0, 20.0),
         (&format!("{} · {}", billing.theatre, billing.screen), BLACK, 11.0, 31.0),
-        (billing.address.as_deref().unwrap_or_default(), GREY, 9.0, 26.0),
+        (&format!("{:.160}", billing.address.as_deref().unwrap_or_default()), GREY, 9.0, 26.0),
     ]
     .map(|(text, shade, size, height)| (Paragraph::new(text), shade, size, height));
     for (index, ticket) in tickets.iter().enumerate() {

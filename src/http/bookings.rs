@@ -314,6 +314,6 @@ async fn cancel_booking(
     body: Json<CancelRequest>,
 ) -> Result<Seated> {
     let CancelRequest { seats, reason, refund_percent, refund_all_charges: all_charges } = body.0;
-    let order = CancelOrder { seats: None, reason, refund_percent, all_charges };
+    let order = CancelOrder { seats: None, reason, refund_percent, all_charges, show_cancelled: false };
     app.engine.bookings.cancel(&caller, id, seats.as_deref(), &order).await
 }

@@ -64,7 +64,8 @@ pub async fn finish(db: &mut Db, job: &Job) -> Result<()> {
 /// Without `by`, until an admin retries it.
 pub async fn postpone(db: &mut Db, job: &Job, by: Option<Duration>, failure: Option<&str>) -> Result<()> {
     let query = sqlx::query(
-        "UPDATE outbox SET due_at = coalesce(now() + $2, 'infinity'), failure = $3 WHERE id = $1",
+        "UPDATE outbox SET due_at = coalesce(now() + $2, 'infinity'), failure = coalesce($3, failure)
+         WHERE id = $1",
     );
     query.bind(job.id).bind(by).bind(failure).execute(db).await?;
     Ok(())

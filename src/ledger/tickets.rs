@@ -7,15 +7,21 @@ use super::{Db, Result};
 use crate::domain::{Booking, Line, Moment, Refusal, SeatNo, ShowKey, Stub, TicketFault};
 
 /// When the ticket was checked in, and whether by this scan.
-pub async fn check_in(db: &mut Db, stub: &Stub, scan: Option<&Line>) -> Result<(Moment, bool)> {
-    let query = sqlx::query_as("SELECT fault, used_at, is_first FROM check_in($1, $2, $3, $4, $5)");
+pub async fn check_in(
+    db: &mut Db,
+    stub: &Stub,
+    scan: Option<&Line>,
+    show_is_cancelled: bool,
+) -> Result<(Moment, bool)> {
+    let query = sqlx::query_as("SELECT fault, used_at, is_first FROM check_in($1, $2, $3, $4, $5, $6)");
     let query = query
         .bind(stub.show)
         .bind(stub.ticket.seat)
         .bind(stub.ticket.booking)
         .bind(i32::from(stub.issue))
         .bind(scan);
-    let (fault, at, is_first): (Option<TicketFault>, Option<_>, Option<_>) = query.fetch_one(db).await?;
+    let (fault, at, is_first): (Option<TicketFault>, Option<_>, Option<_>) =
+        query.bind(show_is_cancelled).fetch_one(db).await?;
     Ok(at.zip(is_first).ok_or(Refusal::InvalidTicket(fault.unwrap_or(TicketFault::Cancelled)))?)
 }
 

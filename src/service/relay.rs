@@ -11,10 +11,13 @@ use crate::ledger::Ledger;
 use crate::ledger::outbox::{self, Backlog, Job, Queue};
 
 const JOBS_AT_ONCE: i64 = 16;
+const NOTE_TRIES: usize = 4;
 pub(super) const REPORT_EVERY: Duration = Duration::from_secs(2);
 const IDLE_PAUSE: Duration = Duration::from_millis(250);
 /// How long the jobs of an instance that dies wait. A job that takes longer may run twice at once.
 const LEASE: Duration = Duration::from_secs(15);
+/// A mail may first have to wait for its PDF, and no key stops it from going out twice.
+const DELIVERY_LEASE: Duration = Duration::from_secs(60);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(600);
 
 pub(super) enum Step {
@@ -34,9 +37,10 @@ pub(super) async fn relay(
     queue: Queue<'_>,
     work: impl AsyncFnOnce(&Job) -> Result<Step> + Copy,
 ) {
+    let lease = if matches!(queue, Queue::Deliveries(_)) { DELIVERY_LEASE } else { LEASE };
     loop {
         let jobs = ledger
-            .run(async |db| outbox::claim(db, queue, JOBS_AT_ONCE, LEASE).await)
+            .run(async |db| outbox::claim(db, queue, JOBS_AT_ONCE, lease).await)
             .await
             .unwrap_or_default();
         if jobs.is_empty() {
@@ -49,17 +53,24 @@ pub(super) async fn relay(
                     report(&queue.name(), &error);
                     Step::Wait
                 });
-                let note = ledger.run(async |db| match step {
-                    Step::Done => outbox::finish(db, &job).await,
-                    Step::Continue => outbox::postpone(db, &job, Some(Duration::ZERO), None).await,
-                    Step::Wait => outbox::postpone(db, &job, Some(backoff(job.attempts)), None).await,
-                    Step::Failed(why) => {
-                        outbox::postpone(db, &job, Some(backoff(job.attempts)), Some(&why)).await
-                    }
-                    Step::Park(why) => outbox::postpone(db, &job, None, Some(&why)).await,
-                });
+                let note = || {
+                    ledger.run(async |db| match &step {
+                        Step::Done => outbox::finish(db, &job).await,
+                        Step::Continue => outbox::postpone(db, &job, Some(Duration::ZERO), None).await,
+                        Step::Wait => outbox::postpone(db, &job, Some(backoff(job.attempts)), None).await,
+                        Step::Failed(why) => {
+                            outbox::postpone(db, &job, Some(backoff(job.attempts)), Some(why)).await
+                        }
+                        Step::Park(why) => outbox::postpone(db, &job, None, Some(why)).await,
+                    })
+                };
                 // If that is lost, the job comes up again when its lease ends.
-                _ = note.await;
+                for _ in 0..NOTE_TRIES {
+                    if note().await.is_ok() {
+                        break;
+                    }
+                    sleep(IDLE_PAUSE).await;
+                }
             });
         }
         join_all(running).await;

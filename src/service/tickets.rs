@@ -116,11 +116,12 @@ impl Tickets {
         let House { show, layout, .. } = self.catalog.house(&scan.show_id).await?;
         if stub.show != show.key {
             return Err(Refusal::InvalidTicket(TicketFault::WrongShow).into());
-        } else if show.terms.status == ShowStatus::Cancelled {
-            return Err(Refusal::InvalidTicket(TicketFault::Cancelled).into());
         }
-        let (checked_in_at, is_first) =
-            self.ledger.run(async |db| tickets::check_in(db, &stub, scan.scan_id.as_ref()).await).await?;
+        let is_cancelled = show.terms.status == ShowStatus::Cancelled;
+        let (checked_in_at, is_first) = self
+            .ledger
+            .run(async |db| tickets::check_in(db, &stub, scan.scan_id.as_ref(), is_cancelled).await)
+            .await?;
         let (seat, category) =
             (layout.seat(stub.ticket.seat).id.clone(), layout.category_of(stub.ticket.seat).clone());
         if is_first {

@@ -135,12 +135,14 @@ async fn the_fan_hears_of_each_turn_that_a_booking_takes() {
 }
 
 #[tokio::test]
-async fn a_waiting_fan_hears_of_an_offer() {
+async fn a_waiting_fan_hears_of_an_offer_and_of_its_shows_end() {
     let mut world = World::with_show(json!({"waitlist": true})).await;
     let (mailpit, sale) = (Mailpit::serve(&mut world), sell_out(&world).await);
     world.fan("asha").post(WAITLIST, json!({"count": 1, "contact": {"email": EMAIL}})).await.expect(201);
     world.admin().act(&sale, "cancel", json!({"seats": ["C1"]})).await.expect(200);
     says(&mailpit.only(&world).await, "Seats are waiting", "Pay INR 300.00 by");
+    world.admin().post("/v1/shows/night/cancel", Value::Null).await.expect(200);
+    says(&mailpit.only(&world).await, "Show cancelled", "your hold has ended");
 }
 
 #[tokio::test]

@@ -95,7 +95,9 @@ async fn of_fifty_scanners_one_lets_the_fan_in() {
     asha.delete(&path(ticket, "check-in")).await.refused(403, "FORBIDDEN");
     world.admin().delete(&path(ticket, "check-in")).await.expect(204);
     assert!(scan_all().await.iter().zip(&first).all(|(again, first)| again.body == first.body));
-    scan(&world, &reissued).await.expect(200);
+    let admitted = scan_on(&world, "night", &reissued, "last").await.expect(200);
+    world.admin().post("/v1/shows/night/cancel", Value::Null).await.expect(200);
+    assert_eq!(scan_on(&world, "night", &reissued, "last").await.expect(200), admitted);
 }
 
 #[tokio::test]

@@ -38,7 +38,7 @@ impl Bookings {
             } else {
                 order.clone()
             };
-            let by = if order.all_charges { Role::System } else { caller.role };
+            let by = if order.show_cancelled { Role::System } else { caller.role };
             cancel_sale(db, locked, by, &CancelOrder { seats, ..order }).await
         });
         Ok(cancelling.await?.0)
@@ -65,8 +65,9 @@ impl Bookings {
             if locked.booking.status == Status::Confirmed {
                 return cancel_sale(db, locked, Role::System, &in_full()).await;
             }
-            let released = locked.booking.release()?;
-            locked.record_any(db, released).await
+            let Some(released) = locked.booking.release()? else { return Ok(()) };
+            locked.record(db, released).await?;
+            locked.record(db, Event::ShowCancelled).await
         });
         ending.await.map(drop)
     }
@@ -78,6 +79,7 @@ fn in_full() -> CancelOrder {
         reason: "the show was cancelled".parse().ok(),
         refund_percent: Some(Decimal::HUNDRED),
         all_charges: true,
+        show_cancelled: true,
     }
 }
 

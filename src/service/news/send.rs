@@ -8,10 +8,10 @@ use crate::formats::letter::Letter;
 use crate::ledger::outbox::{Job, Queue};
 use crate::ledger::{bookings, feed};
 use crate::notify::{Channel, Message, Undelivered};
-use crate::service::Result;
 use crate::service::booking::Seated;
 use crate::service::relay::{Step, relay};
 use crate::service::tickets::Tickets;
+use crate::service::{Error, Result};
 
 impl News {
     pub(super) async fn send_webhooks(self: Arc<Self>, endpoint: usize) {
@@ -26,8 +26,15 @@ impl News {
     pub(super) async fn send_messages(self: Arc<Self>, courier: usize) {
         let (this, courier) = (&*self, &*self.setup.couriers[courier]);
         let send = async move |job: &Job| {
-            let Some(message) = this.write(job, courier.channel()).await? else { return Ok(Step::Done) };
-            Ok(this.conclude(courier.channel().into(), job, courier.send(message).await))
+            let sent = match this.write(job, courier.channel()).await {
+                Ok(Some(message)) => courier.send(message).await,
+                Ok(None) => return Ok(Step::Done),
+                Err(Error::Internal(why)) => {
+                    Err(Undelivered { why: format!("hotseat could not write it: {why}"), is_final: false })
+                }
+                Err(outage) => return Err(outage),
+            };
+            Ok(this.conclude(courier.channel().into(), job, sent))
         };
         relay(&this.workers, Queue::Deliveries(courier.channel().into()), send).await;
     }
@@ -48,7 +55,7 @@ impl News {
             |to: &Contact| if channel == Channel::Email { to.email.is_some() } else { to.phone.is_some() };
         let Some(to) = booking.extras.contact.clone().filter(is_reachable) else { return Ok(None) };
         let house = match entry.event {
-            Event::ShowMoved { .. } | Event::Cancelled { .. } => self.catalog.latest_house(&show_id).await?,
+            Event::ShowMoved { .. } => self.catalog.latest_house(&show_id).await?,
             _ => self.catalog.house(&show_id).await?,
         };
         let billing = Tickets::billing(&self.workers, &show_id).await?;
