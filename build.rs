@@ -1,4 +1,7 @@
 fn main() {
-    // `sqlx::migrate!` embeds the folder, and the compiler alone would miss a new file in it.
+    // Both are built in, and a new file in either would otherwise go unnoticed.
     println!("cargo:rerun-if-changed=migrations");
+    if std::env::var("PROFILE").is_ok_and(|profile| profile == "release") {
+        println!("cargo:rerun-if-changed=web/static");
+    }
 }

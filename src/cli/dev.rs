@@ -57,11 +57,8 @@ pub async fn run(settings: DevSettings) -> Result<()> {
     let couriers = [Channel::Email, Channel::Sms, Channel::WhatsApp].map(inbox).into();
     let news = NewsSetup { operator: "hotseat demo".into(), couriers, ..serve.news.open()? };
     let instance = Instance::start_with(&serve, news).await?;
-    if let Err(error) = demo::publish(&instance.app.engine.catalog).await {
-        bail!(
-            "the demo cinema could not be published ({error}); delete {} to start afresh",
-            home.folder.display()
-        );
+    if let Err(error) = demo::publish(&instance.app.engine).await {
+        bail!("the demo could not be published ({error}); delete {} to start afresh", home.folder.display());
     }
 
     let url = format!("http://{}", instance.address);
@@ -80,16 +77,18 @@ pub async fn run(settings: DevSettings) -> Result<()> {
     let exported = addresses.into_iter().chain(gateways.iter().map(|(name, value)| (*name, value)));
     let env_file = home.write_env(&exported.collect::<Vec<_>>())?;
     println!(
-        "\nhotseat is running at {url}\n\n  admin key    {}\n  booking key  {}\n\n\
-         `. {}` puts these in your shell. To hold two seats:\n\n\
+        "\nhotseat is running. Book a seat at {url}, or read the API at {url}/docs\n\n  admin key    {}\n  booking key  {}\n\n\
+         `. {}` puts these in your shell. Then, to watch a crowd fill the stadium in Mumbai:\n\n\
+         scripts/loadtest onsale --url {url} --show {} --fans 30000\n\nTo hold two seats:\n\n\
          curl {url}/v1/shows/{}/holds -H 'Authorization: Bearer {}' -H 'X-User-Id: asha' \
          -H 'Idempotency-Key: first-try' -d '{{\"seats\": [\"A11\", \"A12\"]}}'\n",
         secrets.admin_key,
         secrets.booking_key,
         env_file.display(),
+        demo::STADIUM_SHOW,
         demo::SHOW,
         secrets.booking_key,
     );
-    let router = http::router(instance.app.clone());
+    let router = http::router(instance.app.clone()).merge(demo::sign_in(instance.app.clone()));
     instance.serve(router, &serve.listen).await
 }

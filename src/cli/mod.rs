@@ -5,6 +5,7 @@ pub mod bots;
 #[cfg(feature = "dev")]
 mod dev;
 pub mod gateways;
+mod import_layout;
 pub mod news;
 mod rebuild;
 mod reconcile;
@@ -71,6 +72,8 @@ enum Command {
     },
     /// Compare a day of each gateway's records with the ledger; mends what it can, and exits with 1 naming the rest
     Reconcile(Box<reconcile::ReconcileSettings>),
+    /// Turn a venue's seating plan into a layout, on standard output
+    ImportLayout(Box<import_layout::ImportSettings>),
     /// Check the promises in both stores; exits with 1 and names each breach
     Audit {
         #[command(flatten)]
@@ -90,6 +93,7 @@ impl Cli {
                 Command::Dev(settings) => dev::run(settings).await?,
                 Command::Migrate(postgres) => postgres.open()?.migrate().await?,
                 Command::Rebuild { stores, shows } => rebuild::run(&stores, shows).await?,
+                Command::ImportLayout(settings) => import_layout::run(&settings).await?,
                 Command::Reconcile(settings) => return reconcile::run(&settings).await,
                 Command::Audit { stores, shows } => return audit::run(&stores, shows).await,
             }

@@ -77,7 +77,10 @@ impl Instance {
     }
 
     pub async fn serve(mut self, router: Router, settings: &ListenSettings) -> Result<()> {
-        let stop = CancellationToken::new();
+        let (stop, router) = (
+            CancellationToken::new(),
+            http::cors::allow(router, settings.allowed_origins.iter().flatten().cloned().collect()),
+        );
         let api = tokio::spawn(server::serve(self.listener, router, settings.max_connections, stop.clone()));
         tracing::info!(api = %self.address, metrics = %self.metrics_address, "listening");
 

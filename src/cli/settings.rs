@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use axum::http::HeaderValue;
 use clap::{Args, value_parser};
 
 use super::bots::BotSettings;
@@ -140,6 +141,28 @@ pub struct ListenSettings {
     /// How long to go on serving after SIGTERM, with /readyz failing, so that a load balancer notices
     #[arg(long, env = "HOTSEAT_DRAIN_SECONDS", default_value_t = 0)]
     pub drain_seconds: u64,
+    /// Sites whose pages may call hotseat from a browser, such as https://tickets.example. Several with commas
+    #[arg(long, env = "HOTSEAT_ALLOWED_ORIGINS", value_delimiter = ',', value_parser = origin)]
+    pub allowed_origins: Vec<Origin>,
+}
+
+/// As a browser spells it. An empty one is none.
+type Origin = Option<HeaderValue>;
+
+fn origin(text: &str) -> Result<Origin> {
+    if text.trim().is_empty() {
+        return Ok(None);
+    }
+    let url = text
+        .parse::<reqwest::Url>()
+        .ok()
+        .filter(|url| url.origin().is_tuple() && url.path() == "/" && !text.contains('*'));
+    Ok(Some(
+        url.context("expected a scheme and a host, such as https://tickets.example")?
+            .origin()
+            .ascii_serialization()
+            .parse()?,
+    ))
 }
 
 #[derive(clap::Parser)]

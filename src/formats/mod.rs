@@ -1,6 +1,7 @@
 //! Files that come in and go out. No I/O.
 
 pub mod letter;
+pub mod plans;
 pub mod qr;
 pub mod ticket_pdf;
 mod typeset;

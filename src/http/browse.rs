@@ -15,7 +15,22 @@ use crate::service::catalog::Listing;
 use crate::service::{Page, Paging, Result};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(movies_in_city)).routes(routes!(shows_of_movie))
+    Routes::new()
+        .routes(routes!(list_cities))
+        .routes(routes!(get_show_details))
+        .routes(routes!(movies_in_city))
+        .routes(routes!(shows_of_movie))
+}
+
+#[derive(Serialize, ToSchema)]
+struct City {
+    name: Line,
+}
+
+/// List the cities with a show still to come
+#[utoipa::path(get, path = "/v1/cities", tag = "browsing", params(Paging), responses((status = OK, body = Page<City>)))]
+async fn list_cities(app: AppState, Query(paging): Query<Paging>) -> Result<Json<Page<City>>> {
+    Ok(Json(app.engine.catalog.cities(paging).await?.map(|name| City { name })))
 }
 
 /// List the movies with a show still to come in a city
@@ -54,6 +69,12 @@ struct ListedShow {
     format: Option<Line>,
     language: Option<Line>,
     currency: Currency,
+    /// Digits of the minor unit.
+    currency_decimals: u16,
+    max_seats_per_booking: u32,
+    waiting_room_id: Option<Id>,
+    waitlist: bool,
+    /// Before any multipliers. The seat map has what a hold would cost.
     #[schema(value_type = BTreeMap<String, i64>)]
     prices: BTreeMap<Line, i64>,
 }
@@ -72,6 +93,10 @@ impl From<Listing> for ListedShow {
             format: terms.format,
             language: terms.language,
             currency: terms.currency,
+            currency_decimals: terms.currency.decimals(),
+            max_seats_per_booking: terms.max_seats_per_booking,
+            waiting_room_id: terms.waiting_room_id,
+            waitlist: terms.waitlist,
             prices: terms.prices,
         }
     }
@@ -89,4 +114,21 @@ async fn shows_of_movie(
     let paging = Paging { limit: query.limit, cursor: query.cursor };
     let shows = app.engine.catalog.shows_of(id, query.city, query.date, &paging).await?;
     Ok(Json(Arc::unwrap_or_clone(shows).map(Into::into)))
+}
+
+#[derive(Serialize, ToSchema)]
+struct ShowDetails {
+    #[serde(flatten)]
+    show: ListedShow,
+    movie: Published<Movie>,
+}
+
+/// Read what the public may know of a show
+#[utoipa::path(get, path = "/v1/shows/{id}/details", tag = "browsing", responses((status = OK, body = ShowDetails)))]
+async fn get_show_details(app: AppState, Path(id): Path<Id>) -> Result<Json<ShowDetails>> {
+    let (listing, fields) = app.engine.catalog.details(&id).await?;
+    Ok(Json(ShowDetails {
+        movie: Published { id: listing.terms.movie_id.clone(), fields },
+        show: listing.into(),
+    }))
 }

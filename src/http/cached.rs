@@ -3,6 +3,7 @@
 use axum::body::Body;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::Response;
+use bytes::Bytes;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -11,8 +12,12 @@ use crate::service::inventory::Rendered;
 
 pub fn render(body: &impl Serialize) -> Rendered {
     let body = serde_json::to_vec(body).expect("answers are plain JSON");
-    let etag = format!("\"{}\"", data_encoding::HEXLOWER.encode(&Sha256::digest(&body)[..12]));
-    Rendered { body: body.into(), etag: etag.into() }
+    let hash = Sha256::digest(&body);
+    tagged(body.into(), &hash)
+}
+
+pub fn tagged(body: Bytes, hash: &[u8]) -> Rendered {
+    Rendered { body, etag: format!("\"{}\"", data_encoding::HEXLOWER.encode(&hash[..12])).into() }
 }
 
 pub fn respond(

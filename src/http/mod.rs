@@ -5,6 +5,7 @@ mod blocks;
 pub mod bookings;
 mod browse;
 mod cached;
+pub mod cors;
 mod error;
 mod extract;
 mod health;
@@ -12,6 +13,7 @@ pub mod holds;
 mod layouts;
 mod news;
 mod on_call;
+mod pages;
 mod payments;
 mod promos;
 mod refunds;
@@ -23,7 +25,7 @@ mod spec;
 mod streams;
 pub mod throttle;
 mod tickets;
-mod tokens;
+pub mod tokens;
 mod venues;
 mod waitlists;
 
@@ -93,6 +95,7 @@ fn routes() -> Routes {
 pub fn router(app: Arc<App>) -> Router {
     let (router, _) = routes().split_for_parts();
     router
+        .merge(pages::routes())
         .fallback(async || Error::from(Refusal::NotFound("path; /openapi.json lists them")))
         .method_not_allowed_fallback(async || Error::from(Refusal::MethodNotAllowed))
         .with_state(app)

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
+use super::auth::Keys;
 use super::extract::Json;
 use super::{AppState, Routes};
-use crate::domain::{Caller, FanClaims, within};
+use crate::domain::{Caller, FanClaims, UserId, within};
 use crate::service::Result;
 
 pub fn routes() -> Routes {
@@ -22,9 +23,21 @@ struct TokenRequest {
 }
 
 #[derive(Serialize, ToSchema)]
-struct FanToken {
+pub struct FanToken {
     token: String,
     expires_at: DateTime<Utc>,
+    user_id: UserId,
+}
+
+impl FanToken {
+    pub fn new(keys: &Keys, user_id: UserId, ttl_seconds: u32) -> Self {
+        let expires_at = (Utc::now() + TimeDelta::seconds(ttl_seconds.into())).round_subsecs(0);
+        Self {
+            token: keys.fan_tokens.sign(FanClaims { sub: user_id.clone() }, expires_at),
+            expires_at,
+            user_id,
+        }
+    }
 }
 
 /// Make a token for the fan named in `X-User-Id`
@@ -34,9 +47,5 @@ async fn create_fan_token(app: AppState, caller: Caller, body: Json<TokenRequest
     caller.require_backend()?;
     let ttl_seconds = body.0.ttl_seconds.unwrap_or(3_600);
     within("ttl_seconds", ttl_seconds, 1..=86_400)?;
-    let expires_at = (Utc::now() + TimeDelta::seconds(ttl_seconds.into())).round_subsecs(0);
-    Ok(Json(FanToken {
-        token: app.keys.fan_tokens.sign(FanClaims { sub: caller.fan()?.clone() }, expires_at),
-        expires_at,
-    }))
+    Ok(Json(FanToken::new(&app.keys, caller.fan()?.clone(), ttl_seconds)))
 }

@@ -65,3 +65,11 @@ pub async fn shows_of(db: &mut Db, search: &ShowSearch) -> Result<Vec<Listing>> 
     .fetch_all(db)
     .await?)
 }
+
+/// Those with a show still to come.
+pub async fn cities(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Line>> {
+    let query = sqlx::query_scalar("SELECT min(doc ->> 'city' COLLATE \"C\") FROM theatre t
+         WHERE EXISTS (SELECT FROM show WHERE theatre_id = t.id AND starts_at > now() AND NOT test AND NOT cancelled)
+         GROUP BY lower(doc ->> 'city') HAVING min(doc ->> 'city' COLLATE \"C\") > $1 ORDER BY 1 LIMIT $2");
+    Ok(query.bind(after).bind(limit).fetch_all(db).await?)
+}

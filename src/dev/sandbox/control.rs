@@ -6,6 +6,7 @@ use axum::routing::{get, post, put};
 use axum::{Json, Router};
 
 use super::{Action, Behaviour, Refused, Sandbox, Shared};
+use crate::domain::Currency;
 
 pub fn routes() -> Router<std::sync::Arc<Sandbox>> {
     Router::new()
@@ -16,10 +17,11 @@ pub fn routes() -> Router<std::sync::Arc<Sandbox>> {
 
 async fn page(State(sandbox): Shared, Path(id): Path<String>) -> Result<Html<String>, Refused> {
     let order = sandbox.books().order(&id)?.clone();
-    let currency: String = order.currency.chars().filter(char::is_ascii_alphabetic).collect();
+    let amount = Currency::try_from(order.currency.to_uppercase())
+        .map_or(order.amount.to_string(), |currency| currency.spell(order.amount));
     let page =
         include_str!("pay.html").replace("{id}", &order.id).replace("{stage}", &format!("{:?}", order.stage));
-    Ok(Html(page.replace("{amount}", &format!("{} {}", order.amount, currency.to_uppercase()))))
+    Ok(Html(page.replace("{amount}", &amount)))
 }
 
 async fn act(

@@ -6,7 +6,7 @@ use chrono::{NaiveDate, Utc};
 use quick_cache::sync::Cache;
 
 use super::Catalog;
-use crate::domain::{Id, Line, Movie, Published};
+use crate::domain::{Id, Line, Movie, Published, Show, Theatre};
 use crate::ledger::browse::{self, Listing, ShowSearch};
 use crate::ledger::venues;
 use crate::service::page::timed_cursor;
@@ -20,24 +20,49 @@ type Second = i64;
 type Movies = Arc<Page<Published<Movie>>>;
 
 pub(super) struct BrowseCache {
+    cities: Cache<(Second, Paging), Page<Line>>,
+    names: Cache<(Second, Id), (Movie, Theatre, Line)>,
     movies: Cache<(Second, Line, Paging), Movies>,
     shows: Cache<(Second, ShowSearch), Result<Arc<Page<Listing>>>>,
 }
 
 impl Default for BrowseCache {
     fn default() -> Self {
-        Self { movies: Cache::new(MAX_LISTS), shows: Cache::new(MAX_LISTS) }
+        Self {
+            cities: Cache::new(MAX_LISTS),
+            names: Cache::new(MAX_LISTS),
+            movies: Cache::new(MAX_LISTS),
+            shows: Cache::new(MAX_LISTS),
+        }
     }
 }
 
 impl BrowseCache {
     pub fn clear(&self) {
+        self.cities.clear();
+        self.names.clear();
         self.movies.clear();
         self.shows.clear();
     }
 }
 
 impl Catalog {
+    pub async fn cities(&self, paging: Paging) -> Result<Page<Line>> {
+        let (rows, key) = (paging.rows_to_fetch()?, (Utc::now().timestamp(), paging.clone()));
+        let load = self.browsing.run(async |db| {
+            Ok(Page::new(browse::cities(db, paging.after_id(), rows).await?, rows, Line::to_string))
+        });
+        Ok(self.listings.cities.get_or_insert_async(&key, load).await?)
+    }
+
+    pub async fn details(&self, id: &Id) -> Result<(Listing, Movie)> {
+        let (house, key) = (self.house(id).await?, (Utc::now().timestamp(), id.clone()));
+        let load = self.browsing.run(async |db| venues::names_of_show(db, id).await);
+        let (movie, theatre, screen_name) = self.listings.names.get_or_insert_async(&key, load).await?;
+        let Show { id, venue, terms, starts_at, .. } = Arc::unwrap_or_clone(house.show);
+        Ok((Listing { id, starts_at, terms, theatre_id: venue.theatre_id, theatre, screen_name }, movie))
+    }
+
     pub async fn movies_in(&self, city: Line, paging: Paging) -> Result<Movies> {
         let rows = paging.rows_to_fetch()?;
         let key = (Utc::now().timestamp(), city.clone(), paging.clone());
