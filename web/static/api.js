@@ -20,9 +20,14 @@ export class ApiError extends Error {
     this.code = code;
     this.body = body;
   }
+
+  /** Whether the call may have taken effect all the same. */
+  get isInDoubt() {
+    return this.status === 0 || this.status >= 500;
+  }
 }
 
-/** @typedef {{body?: unknown, headers?: Record<string, string>, key?: string}} CallOptions */
+/** @typedef {{body?: unknown, headers?: Record<string, string>, key?: string, cache?: RequestCache}} CallOptions */
 
 export class Api {
   /** @type {number | undefined} The server's time minus `performance.now()`. */
@@ -92,7 +97,7 @@ export class Api {
    * @param {string} path
    * @param {CallOptions} options
    */
-  async #send(method, path, { body, headers, key }) {
+  async #send(method, path, { body, headers, key, cache }) {
     const sentAt = performance.now();
     const timeout = new AbortController();
     // Only the wait for headers is limited: a large layout may take long on a slow link.
@@ -106,6 +111,7 @@ export class Api {
         ...headers,
       },
       body: body === undefined ? undefined : JSON.stringify(body),
+      cache,
       signal: timeout.signal,
     }).finally(() => clearTimeout(timer));
     if (method !== "GET" || !/max-age=[1-9]|public/.test(response.headers.get("Cache-Control") ?? "")) {
