@@ -7,7 +7,7 @@ import { FREE } from "./house.js";
 const LONGEST_SIDE_PX = 1400;
 const FINEST = 2;
 /** Wider than a seat, so that rows merge into a block and make no moiré. */
-const CELL = 1.5;
+const CELL = 2;
 
 export class Heatmap {
   #house;

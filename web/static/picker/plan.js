@@ -1,6 +1,6 @@
 // A show's layout, indexed for drawing and look-up. A seat is its bit's number in the seat map.
 
-import { boxOf, hullOf, isNear } from "./geometry.js";
+import { areaOf, boxOf, hullOf, isNear } from "./geometry.js";
 import { placeSeats } from "./placement.js";
 
 /**
@@ -21,7 +21,7 @@ import { placeSeats } from "./placement.js";
  * @typedef {{label: string, prefix: string, numbers: string[], first: number, end: number, section: Section,
  *   box: Box}} Row
  * @typedef {{index: number, name: string, first: number, end: number, rows: Row[], box: Box, centre: Point,
- *   outline: Point[]}} Section
+ *   outline?: Point[]}} Section
  */
 
 export class Plan {
@@ -57,13 +57,15 @@ export class Plan {
     const mean = (/** @type {Float32Array} */ values) => values.subarray(first, end).reduce((a, b) => a + b) / count;
     const [box, centre] = [boxOf(this, first, end), { x: mean(this.x), y: mean(this.y) }];
     /** @type {Section} */
-    const section = { index: this.sections.length, name, first, end, rows: [], box, centre, outline: [] };
+    const section = { index: this.sections.length, name, first, end, rows: [], box, centre };
     for (const row of rows) if (row.numbers.length > 0) this.#addRow(section, row);
     // The ends and quarters of each row are enough to bound it, even when it curves.
     const bounding = section.rows.flatMap((row) =>
       [0, 0.25, 0.5, 0.75, 1].map((share) => this.point(row.first + Math.round(share * (row.numbers.length - 1)))),
     );
-    section.outline = hullOf(bounding);
+    const hull = hullOf(bounding);
+    // The hull of a ring or a horseshoe is mostly other things.
+    if (areaOf(hull) < 4 * count) section.outline = hull;
     this.sections.push(section);
   }
 

@@ -6,12 +6,13 @@ import { boxOf, clamp, grow, heightOf, isNear, widthOf } from "./geometry.js";
 import { watchGestures } from "./gestures.js";
 import { firstFree, seatAfterKey } from "./keyboard.js";
 import { Painter } from "./painter.js";
-import { seatFacts, seatPlace, seatsLeft } from "./wording.js";
+import { seatFacts, seatOffer, seatPlace, seatsLeft } from "./wording.js";
 
 /** @typedef {import("./geometry.js").Point} Point */
 
 /** Below these scales a tap could not be sure of its seat, so it zooms in. */
 const PICKABLE = { mouse: 11, touch: 20 };
+const READABLE = 24;
 const COMFORTABLE = 30;
 const ZOOM_STEP = 1.8;
 const KEYS_HELP =
@@ -71,7 +72,7 @@ export class SeatMap {
         this.#pointed = undefined;
         this.redraw();
       },
-      wantsWheel: (zoom) => this.#camera.isZoomedIn || (zoom > 1 && this.#camera.whole.scale < COMFORTABLE * 0.6),
+      wantsWheel: (zoom) => this.#camera.isZoomedIn || (zoom > 1 && this.#camera.whole.scale < PICKABLE.touch),
     });
     this.#resizes.observe(this.#surface);
   }
@@ -163,7 +164,7 @@ export class SeatMap {
     const [{ plan }, { view, isZoomedIn }] = [this.#house, this.#camera];
     if (this.#painter?.showsSections && plan.sections.length > 1) return "Choose a section";
     const middle = isZoomedIn && plan.sections.length > 1 ? plan.nearest(view, 15) : undefined;
-    if (middle !== undefined) return this.#sectionFacts(middle).join(" · ");
+    if (middle !== undefined) return this.#sectionFacts(middle);
     const needsZoom = view.scale < (matchMedia("(pointer: coarse)").matches ? PICKABLE.touch : PICKABLE.mouse);
     return needsZoom ? "Tap to zoom in" : "Choose your seats";
   }
@@ -171,7 +172,7 @@ export class SeatMap {
   /** @param {number} seat */
   #sectionFacts(seat) {
     const { name, index } = this.#house.plan.row(seat).section;
-    return [name, seatsLeft(this.#house.freeInSection[index])];
+    return `${name} · ${seatsLeft(this.#house.freeInSection[index])}`;
   }
 
   #placeTooltip() {
@@ -179,7 +180,7 @@ export class SeatMap {
     tooltip.hidden = seat === undefined;
     if (seat === undefined) return;
     const [title, facts] = this.#painter?.showsSections
-      ? this.#sectionFacts(seat)
+      ? [this.#sectionFacts(seat), seatOffer(house, seat)]
       : [seatPlace(house, seat), seatFacts(house, seat)];
     fill(tooltip, el("strong", {}, title), facts);
     const { x, y } = this.#camera.toScreen(house.plan.point(seat));
@@ -219,7 +220,7 @@ export class SeatMap {
     if (isPicking) return this.#actions.toggle(seat);
     const section = camera.fitting(grow(plan.row(seat).section.box, 1.7));
     const showsWholeSection = this.#painter?.showsSections && section.scale >= pickable;
-    camera.glide(showsWholeSection ? section : { ...plan.point(seat), scale: isTouch ? COMFORTABLE : PICKABLE.touch });
+    camera.glide(showsWholeSection ? section : { ...plan.point(seat), scale: isTouch ? COMFORTABLE : READABLE });
     this.#pointed = undefined;
     this.redraw();
   }

@@ -13,15 +13,15 @@ export const styles = styleSheet(`
 p, ul { margin: 0; padding: 0; }
 
 .picker {
-  --surface: var(--hotseat-surface, light-dark(#ffffff, #191c24));
-  --accent: var(--hotseat-accent, light-dark(#c2410c, #fb923c));
+  --surface: var(--hotseat-surface, light-dark(#ffffff, #1c1e23));
+  --accent: var(--hotseat-accent, light-dark(#b53c0a, #ff9a62));
   --on-accent: var(--hotseat-on-accent, light-dark(#ffffff, #1c1005));
-  --floor: light-dark(#f6f7f9, #11131a);
+  --floor: light-dark(#f6f7f9, #15161a);
   --text: light-dark(#171a21, #eef0f5);
   --muted: light-dark(#596170, #a2aab9);
-  --line: light-dark(#dde1e8, #2f3442);
+  --line: light-dark(#dde1e8, #33363e);
   --edge: light-dark(#868e9d, #6c7587);
-  --taken: light-dark(#d9dce3, #343947);
+  --taken: light-dark(#d9dce3, #393c45);
   --danger: light-dark(#be123c, #fb7185);
   --good: light-dark(#15803d, #4ade80);
   --pitch: light-dark(#b5dcb9, #21482f);
@@ -78,6 +78,7 @@ input { accent-color: var(--accent); width: 1.15rem; height: 1.15rem; margin: 0;
   color: var(--on-accent);
   white-space: nowrap;
 }
+.primary[aria-disabled="true"] { background: var(--line); color: var(--muted); opacity: 1; }
 .primary.busy { cursor: progress; }
 
 .fields { display: flex; flex-wrap: wrap; align-items: end; gap: 0.6rem 0.75rem; }
@@ -166,6 +167,9 @@ summary { width: fit-content; padding: 0.35rem 0; color: var(--muted); font-size
 @container (max-width: 30rem) {
   .fields > div { flex: 1 1 40%; max-width: none; }
   .map { min-height: min(22rem, 70svh); }
+  .categories li { flex: 1 0 40%; font-size: 0.875rem; }
+  .legend .states { column-gap: 0.6rem; font-size: 0.75rem; }
+  .states li { gap: 0.25rem; }
   .bar { flex-wrap: wrap; justify-content: space-between; }
   .chips { flex: 1 0 100%; flex-wrap: nowrap; order: -1; overflow-x: auto; }
   .chips:empty { display: none; }

@@ -47,10 +47,18 @@ export function seatPlace({ plan }, seat) {
  * @param {House} house
  * @param {number} seat
  */
-export function seatFacts(house, seat) {
+export function seatOffer(house, seat) {
   const { name, price } = house.offer(house.plan.category[seat]);
+  return `${name}, ${house.money(price)}`;
+}
+
+/**
+ * @param {House} house
+ * @param {number} seat
+ */
+export function seatFacts(house, seat) {
   const state = house.mine.has(seat) ? "yours" : STATES[house.look(seat)];
-  return [name, house.money(price), house.plan.accessible[seat] && "accessible", state].filter(Boolean).join(", ");
+  return [seatOffer(house, seat), house.plan.accessible[seat] && "accessible", state].filter(Boolean).join(", ");
 }
 
 /** @param {House} house */
