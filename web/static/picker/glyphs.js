@@ -41,11 +41,14 @@ export function drawGlyph({ look, category, accessible }, size, palette) {
     fill(palette.category(category), 0.2);
     stroke(shape, palette.category(category), 1.7);
     if (accessible) stroke(WHEELCHAIR, palette.text, 1.7);
-  } else if (look === "chosen" || look === "lost") {
-    const colour = look === "chosen" ? palette.accent : palette.danger;
-    fill(colour);
-    stroke(shape, colour, 2);
-    stroke(look === "chosen" ? TICK : CROSS, look === "chosen" ? palette.onAccent : palette.surface, 2.5);
+  } else if (look === "chosen") {
+    fill(palette.accent);
+    stroke(shape, palette.accent, 2);
+    stroke(TICK, palette.onAccent, 2.5);
+  } else if (look === "lost") {
+    fill(palette.surface);
+    stroke(shape, palette.danger, 2);
+    stroke(CROSS, palette.danger, 2.5);
   } else {
     fill(palette.taken, look === "sold" ? 1 : 0.5);
     stroke(look === "sold" ? CROSS : CLOCK, palette.muted, 1.5, 0.75);

@@ -79,13 +79,14 @@ function typicalSpacing({ x, y }) {
  * @param {import("./geometry.js").Box} [behind] what is placed already
  */
 function placeOnGrid(sections, positions, behind) {
+  const isStacked = sections.length <= MOST_STACKED;
   const blocks = sections.map(({ rows }) => ({
     rows,
     width: rows.reduce((most, row) => Math.max(most, span(row)), 0) + SECTION_GAP.x,
-    height: rows.length * ROW_PITCH + SECTION_GAP.y,
+    height: rows.length * ROW_PITCH + (isStacked ? SECTION_GAP.y : SECTION_GAP.x),
   }));
   const area = blocks.reduce((sum, block) => sum + block.width * block.height, 0);
-  const shelfWidth = blocks.length > MOST_STACKED ? Math.max(Math.sqrt(area * 1.6), behind ? widthOf(behind) : 0) : 0;
+  const shelfWidth = isStacked ? 0 : Math.max(Math.sqrt(area * 1.6), behind ? widthOf(behind) : 0);
   let top = behind ? behind.bottom + ROW_PITCH + SECTION_GAP.y : 0;
   while (blocks.length > 0) {
     const shelf = blocks.splice(0, 1);

@@ -170,6 +170,7 @@ summary { width: fit-content; padding: 0.35rem 0; color: var(--muted); font-size
   .categories li { flex: 1 0 40%; font-size: 0.875rem; }
   .legend .states { column-gap: 0.6rem; font-size: 0.75rem; }
   .states li { gap: 0.25rem; }
+  .notice button { flex: 1 1 auto; padding: 0 0.5rem; font-size: 0.8125rem; }
   .bar { flex-wrap: wrap; justify-content: space-between; }
   .chips { flex: 1 0 100%; flex-wrap: nowrap; order: -1; overflow-x: auto; }
   .chips:empty { display: none; }
