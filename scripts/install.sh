@@ -70,3 +70,9 @@ need_promtool() {
   cp "$folder/files/usr/bin/promtool" "$tools/bin/"
   rm -rf "$folder"
 }
+
+# For checking and testing the pages. Building hotseat needs none of it.
+need_web_tools() {
+  need npm nodejs npm node
+  [ web/node_modules/.package-lock.json -nt web/package-lock.json ] || npm --prefix web ci --no-audit --no-fund >&2
+}

@@ -74,6 +74,17 @@ impl Api {
         self.call(method, path, &headers, body).await
     }
 
+    pub async fn fan_tokens(&mut self, count: u32) -> Result<Vec<String>> {
+        let mut tokens = Vec::new();
+        for fan in 0..count {
+            let (_, answer) = self
+                .for_fan(&format!("loadtest-{fan}"), "token", "POST", "/v1/fan-tokens", &Value::Null)
+                .await?;
+            tokens.push(answer["token"].as_str().with_context(|| answer.to_string())?.into());
+        }
+        Ok(tokens)
+    }
+
     /// Holds what `wish` asks for of the show at that path, and confirms it. Safe to repeat.
     pub async fn buy(&mut self, fan: &str, show: &str, wish: &Value) -> Result<Value> {
         let (_, hold) = self.for_fan(fan, "only", "POST", &format!("{show}/holds"), wish).await?;

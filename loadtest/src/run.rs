@@ -11,7 +11,7 @@ use serde::Serialize;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::api::{Deployment, Target};
+use crate::api::{Api, Deployment, Target};
 use crate::baseline::{self, Design};
 
 use crate::cpu::Cpu;
@@ -24,6 +24,8 @@ use crate::workload::{Script, Workload};
 
 /// More answers than this share that decide nothing void a run.
 const MAX_UNDECIDED: f64 = 0.001;
+
+const FANS_WITH_TOKENS: u32 = 50_000;
 
 #[derive(clap::Args)]
 pub struct Settings {
@@ -44,6 +46,9 @@ pub struct Settings {
     /// The local stack's topology
     #[arg(long, value_enum, default_value_t, conflicts_with = "url")]
     redis: Mode,
+    /// Delay each way to the local stack's Postgres, and to its Redis if that is one server
+    #[arg(long, conflicts_with = "url")]
+    store_delay_ms: Option<u64>,
     /// Flush the local stack's Redis half-way
     #[arg(long, conflicts_with = "url")]
     flush: bool,
@@ -65,6 +70,9 @@ pub struct Load {
     /// Stop early, after this many requests
     #[arg(long)]
     pub requests: Option<u64>,
+    /// Hold with the tokens of 50,000 fans, and not the booking key
+    #[arg(long)]
+    pub fan_tokens: bool,
     /// Seats a hold
     #[arg(long, default_value_t = 2, value_parser = value_parser!(u32).range(1..=10))]
     pub party: u32,
@@ -106,6 +114,9 @@ impl Load {
             _ => vec![],
         };
         let mut script = Script::new(workload, venue, self.party, target, &queue_tokens);
+        if self.fan_tokens {
+            script.fan_tokens = Api::new(target).fan_tokens(FANS_WITH_TOKENS).await?;
+        }
         script.most = self.requests.unwrap_or(u64::MAX);
         driver::drive(&target.endpoint, script, self.pace(), stop).await
     }
@@ -157,7 +168,11 @@ pub async fn run(settings: &Settings) -> Result<Outcome> {
     let _progress = report::timed_progress(load.warm_up + load.seconds);
     let Some(target) = settings.deployment.target() else {
         let build = Build { design, pool: pool.into(), threads: settings.server_threads };
-        return run_locally(&Stack::start(settings.redis)?, Trial { build, workload, load, flush }).await;
+        let mut stack = Stack::start(settings.redis)?;
+        if let Some(delay_ms) = settings.store_delay_ms {
+            stack.move_away(Duration::from_millis(delay_ms))?;
+        }
+        return run_locally(&stack, Trial { build, workload, load, flush }).await;
     };
     run_against(&target, workload, load).await
 }

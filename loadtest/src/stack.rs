@@ -1,7 +1,7 @@
 //! A private Redis and Postgres, with fsync on, and servers of any of the three designs on them.
 
 use anyhow::{Context, Result};
-use hotseat::dev::{Durability, Instance, Postgres, Programs, Redis, Scratch, Secrets};
+use hotseat::dev::{Durability, Instance, Link, Postgres, Programs, Proxy, Redis, Scratch, Secrets};
 use hotseat::live::Mode;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 
@@ -14,6 +14,8 @@ pub struct Stack {
     pub postgres: Postgres,
     /// The one that new servers and connections use.
     pub database: &'static str,
+    /// Before Postgres, then before Redis.
+    links: Vec<Proxy>,
     secrets: Secrets,
     scratch: Scratch,
 }
@@ -43,7 +45,16 @@ impl Stack {
         let postgres = Postgres::start(&programs, scratch.path(), &secrets.store_password, Durability::Full)?;
         let redis =
             Redis::start_as(mode, None, &programs, &scratch.path().join("redis"), &secrets.store_password)?;
-        Ok(Self { redis, postgres, database: "loadtest", secrets, scratch })
+        Ok(Self { redis, postgres, database: "loadtest", links: vec![], secrets, scratch })
+    }
+
+    /// Has new servers reach the stores over slow links.
+    pub fn move_away(&mut self, delay: std::time::Duration) -> Result<()> {
+        let redis = self.redis.nodes.iter().filter(|_| self.redis.nodes.len() == 1).map(|node| node.port);
+        self.links =
+            [self.postgres.port].into_iter().chain(redis).map(Proxy::start).collect::<Result<_, _>>()?;
+        self.links.iter().for_each(|link| link.set(Link::Slow(delay)));
+        Ok(())
     }
 
     /// Empties both stores, so that no run pays for the one before it.
@@ -71,7 +82,9 @@ impl Stack {
         overrides: &[(&'static str, String)],
     ) -> Result<Server> {
         let mut settings = [self.secrets.settings(), self.redis.settings()].concat();
-        settings.push(("DATABASE_URL", self.postgres.url(self.database)));
+        let postgres_port = self.links.first().map_or(self.postgres.port, |link| link.port);
+        settings.push(("DATABASE_URL", self.postgres.url_via(postgres_port, self.database)));
+        settings.extend(self.links.get(1).map(|link| ("REDIS_URL", self.redis.nodes[0].url_via(link.port))));
         settings.extend(threads.map(|threads| ("HOTSEAT_THREADS", threads.to_string())));
         settings.extend_from_slice(overrides);
         let arguments = ["serve", &format!("{design:?}").to_lowercase(), &pool.to_string()];

@@ -82,6 +82,9 @@ pub struct Script {
     polls: Vec<String>,
     /// No more requests are sent than this.
     pub most: u64,
+    /// Used in turn, in place of the booking key.
+    pub fan_tokens: Vec<String>,
+    booking_key: String,
 }
 
 impl Script {
@@ -95,10 +98,9 @@ impl Script {
         let Endpoint { authority, prefix, .. } = &target.endpoint;
         let hold_head = |show| {
             format!(
-                "POST {prefix}{}/holds HTTP/1.1\r\nhost: {authority}\r\nauthorization: Bearer {}\r\n\
+                "POST {prefix}{}/holds HTTP/1.1\r\nhost: {authority}\r\n\
                  content-type: application/json\r\nidempotency-key: {}-",
                 venue.show_path(show),
-                target.booking_key,
                 venue.name,
             )
         };
@@ -113,7 +115,7 @@ impl Script {
             venue: venue.clone(),
             party,
             sent: AtomicU64::new(0),
-            most: u64::MAX,
+            most: u64::MAX, fan_tokens: vec![], booking_key: target.booking_key.clone(),
 join_head: format!("POST {prefix}{room}/join HTTP/1.1\r\nhost: {authority}\r\nauthorization: Bearer {}\r\ncontent-length: 0\r\nx-user-id: loadtest-", target.booking_key),
 polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1.1\r\nhost: {authority}\r\nx-queue-token: {token}\r\n\r\n")).collect(),hold_heads: (0..venue.shows).map(hold_head).collect(),
             read: format!("GET {prefix}{path} HTTP/1.1\r\nhost: {authority}\r\n\r\n"),
@@ -176,12 +178,16 @@ polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1
         }
         body.extend(b"]}");
         request.extend(self.hold_heads[seats.show as usize].as_bytes());
-        let user = random.random_range(0..USERS);
-        _ = write!(
-            request,
-            "{number}\r\nx-user-id: loadtest-{user}\r\ncontent-length: {}\r\n\r\n",
-            body.len()
-        );
+        _ = match self.fan_tokens.get(number as usize % self.fan_tokens.len().max(1)) {
+            Some(token) => write!(request, "{number}\r\nauthorization: Bearer {token}"),
+            None => write!(
+                request,
+                "{number}\r\nauthorization: Bearer {}\r\nx-user-id: loadtest-{}",
+                self.booking_key,
+                random.random_range(0..USERS)
+            ),
+        };
+        _ = write!(request, "\r\ncontent-length: {}\r\n\r\n", body.len());
         request.extend_from_slice(body);
         Some(Ask::Hold(seats))
     }

@@ -28,7 +28,7 @@ pub fn routes() -> Routes {
 /// An admin's hold is the box office's: it has no cap and no sale window.
 #[utoipa::path(post, path = "/v1/shows/{id}/holds", tag = "booking", request_body = HoldRequest,
     security(("booking" = []), ("fan" = []), ("admin" = [])),
-    params(("id" = Id, Path), ("Idempotency-Key" = Line, Header, description = "Scoped to the user. Send it again after a 503 or a timeout.")),
+    params(("Idempotency-Key" = Line, Header, description = "Scoped to the user. Send it again after a 503 or a timeout.")),
     responses((status = CREATED, body = BookingView), (status = OK, description = "A repeat", body = BookingView)))]
 async fn hold_seats(app: AppState, request: Request) -> Response {
     let bookings = &app.engine.bookings;

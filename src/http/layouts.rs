@@ -30,7 +30,7 @@ struct ByBytes;
 
 impl Weighter<(LayoutKey, Format), Rendered> for ByBytes {
     fn weight(&self, _: &(LayoutKey, Format), rendered: &Rendered) -> u64 {
-        rendered.body.len() as u64
+        (rendered.body.len() + rendered.gzipped.as_ref().map_or(0, |gzipped| gzipped.len())) as u64
     }
 }
 
@@ -202,10 +202,10 @@ async fn get_layout(
     let key = (house.show.venue.layout_key, query.format.unwrap_or_default());
     let render = async {
         tokio::task::spawn_blocking(move || {
-            cached::render(&match key.1 {
+            cached::with_gzip(cached::render(&match key.1 {
                 Format::Seats => EitherLayout::Seats(in_seats(&house)),
                 Format::Rows => EitherLayout::Rows(in_rows(&house)),
-            })
+            }))
         })
         .await
     };

@@ -41,13 +41,16 @@ fn file(name: &str, request: &HeaderMap) -> Result<Response> {
     };
     let file = Files::get(name).ok_or(Refusal::NotFound("file"))?;
     let rendered = cached::tagged(Bytes::from_owner(file.data), &file.metadata.sha256_hash());
-    let mut response = cached::respond(rendered, HeaderValue::from_static("no-cache"), request);
+    let mut response =
+        cached::respond(cached::with_gzip(rendered), HeaderValue::from_static("no-cache"), request);
     let headers = [
         (header::CONTENT_TYPE, content_type),
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
     ];
-    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    for (name, value) in headers {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
     Ok(response)
 }

@@ -40,7 +40,7 @@ struct StartedPayment {
 ///
 /// The first one gives the fan the show's grace. Seats are kept beyond it while money may be in flight.
 #[utoipa::path(post, path = "/v1/bookings/{id}/payments", tag = "payments", security(("booking" = []), ("fan" = []), ("admin" = [])),
-    params(("id" = BookingId, Path), ("Idempotency-Key" = Line, Header, description = "Scoped to the user.")),
+    params(("Idempotency-Key" = Line, Header, description = "Scoped to the user.")),
     request_body = Option<PaymentRequest>,
     responses((status = CREATED, body = StartedPayment), (status = OK, description = "A repeat", body = StartedPayment)))]
 async fn start_payment(

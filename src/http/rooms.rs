@@ -93,7 +93,7 @@ async fn join_room(
 
 /// Ask where a fan stands
 #[utoipa::path(get, path = "/v1/waiting-rooms/{id}/status", tag = "waiting",
-    params(("id" = Id, Path), ("X-Queue-Token" = String, Header)), responses((status = OK, body = QueueStatus)))]
+    params(("X-Queue-Token" = String, Header)), responses((status = OK, body = QueueStatus)))]
 async fn get_queue_status(app: AppState, Path(id): Path<Id>, request: Request) -> Result<Response> {
     let token = request.into_parts().0.headers.remove(&QUEUE_TOKEN).ok_or(Refusal::BadQueueToken)?;
     let mut response = Json(app.engine.rooms.status(&id, token.as_bytes()).await?).into_response();

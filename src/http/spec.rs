@@ -4,13 +4,17 @@ use std::sync::LazyLock;
 
 use axum::http::{HeaderMap, HeaderValue};
 use axum::response::Response;
+use utoipa::PartialSchema;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Required, ResponseBuilder};
+use utoipa::openapi::{
+    Content, KnownFormat, ObjectBuilder, OpenApi, Ref, RefOr, Required, ResponseBuilder, SchemaFormat, Type,
+};
 use utoipa_axum::routes;
 
 use super::error::ErrorBody;
 use super::{Routes, cached};
+use crate::domain::{Id, Line, Provider, TicketId, UserId};
 use crate::service::inventory::Rendered;
 
 pub fn routes() -> Routes {
@@ -38,11 +42,41 @@ pub fn frame() -> OpenApi {
 
 pub fn document() -> OpenApi {
     let mut document = super::routes().into_openapi();
-    for item in document.paths.paths.values_mut() {
+    for (path, item) in &mut document.paths.paths {
         let operations = [&mut item.get, &mut item.put, &mut item.post, &mut item.patch, &mut item.delete];
-        operations.into_iter().flatten().for_each(add_common_parts);
+        for operation in operations.into_iter().flatten() {
+            add_path_parameters(path, operation);
+            add_common_parts(operation);
+        }
     }
     document
+}
+
+/// What an id is follows from the part of the path before it.
+fn add_path_parameters(path: &str, operation: &mut Operation) {
+    let parts: Vec<_> = path.split('/').collect();
+    for (kind, name) in
+        parts.windows(2).filter_map(|pair| Some((pair[0], pair[1].strip_prefix('{')?.strip_suffix('}')?)))
+    {
+        let schema = match kind {
+            "bookings" | "payments" | "refunds" => ObjectBuilder::new()
+                .schema_type(Type::String)
+                .format(Some(SchemaFormat::KnownFormat(KnownFormat::Uuid)))
+                .into(),
+            "tickets" => TicketId::schema(),
+            "deliveries" => i64::schema(),
+            "users" => UserId::schema(),
+            "cities" => Line::schema(),
+            "webhooks" => Provider::schema(),
+            _ => Id::schema(),
+        };
+        let parameter = ParameterBuilder::new()
+            .name(name)
+            .parameter_in(ParameterIn::Path)
+            .required(Required::True)
+            .schema(Some(schema));
+        operation.parameters.get_or_insert_default().push(parameter.build().into());
+    }
 }
 
 fn add_common_parts(operation: &mut Operation) {

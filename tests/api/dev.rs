@@ -7,7 +7,7 @@ use nix::sys::signal::Signal;
 use crate::support::*;
 
 /// Returns the process, the `curl` line that it printed, and the variables that it wrote.
-fn start_dev(folder: &Path) -> (Process, String, HashMap<String, String>) {
+pub fn start_dev(folder: &Path) -> (Process, String, HashMap<String, String>) {
     let mut command = Process::command(HOTSEAT, Signal::SIGKILL);
     command.args(["dev", "--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0", "--data-dir"]).arg(folder);
     let (process, curl) = Process::start(&mut command, &folder.join("output"), "curl ").unwrap();

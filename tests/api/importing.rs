@@ -64,7 +64,8 @@ fn a_faulty_sheet_is_refused_with_its_line() {
             "line 2: the header has no column called category",
         ),
         (CLEAN.replace("yes", "perhaps").replace('\n', "\r\n"), "line 2: accessible is"),
-        (CLEAN.replace("10", "#REF!"), "line 4: a cell has the spreadsheet's error #REF!"),(CLEAN.replace("Balcony", ""), "line 6: the section is empty"),
+        (CLEAN.replace("10", "#REF!"), "line 4: a cell has the spreadsheet's error #REF!"),
+        (CLEAN.replace("Balcony", ""), "line 6: the section is empty"),
         (CLEAN.replace("Balcony", "Balcony, left"), "line 6: it has more cells"),
         (r#"{"zones": [{"rows": []}]}"#.into(), "zones[0]: missing field `position`"),
     ] {

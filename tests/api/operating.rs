@@ -104,6 +104,16 @@ async fn the_committed_openapi_document_is_the_one_served() {
     assert!(std::fs::read_to_string(path).unwrap() == served, "run `UPDATE_OPENAPI=1 scripts/test openapi`");
 
     let document: Value = serde_json::from_str(&served).unwrap();
+    for (path, operations) in document["paths"].as_object().unwrap() {
+        for operation in operations.as_object().unwrap().values() {
+            let declared = operation["parameters"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|parameter| parameter["in"] == "path");
+            assert_eq!(declared.count(), path.matches('{').count(), "{path}");
+        }
+    }
     for reference in served.split(r##""$ref": "#"##).skip(1).map(|rest| rest.split('"').next().unwrap()) {
         assert!(document.pointer(reference).is_some(), "{reference} is not defined");
     }

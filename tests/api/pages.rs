@@ -53,3 +53,14 @@ async fn the_public_can_list_cities_and_read_a_shows_details() {
         [&json!("Monsoon"), &json!("Orion"), &json!(2)]
     );
 }
+
+#[tokio::test]
+async fn a_layout_is_compressed_for_those_who_ask() {
+    let (world, path) = (World::new().await, "/v1/shows/night/layout?format=rows");
+    let browser = world.public().header("accept-encoding", "br, gzip");
+    let answer = browser.open(path).await;
+    browser.header("if-none-match", answer.headers()["etag"].to_str().unwrap()).get(path).await.expect(304);
+    let unpacked: Value =
+        serde_json::from_reader(flate2::read::GzDecoder::new(&*answer.bytes().await.unwrap())).unwrap();
+    assert_eq!(unpacked, world.public().get(path).await.expect(200));
+}

@@ -46,4 +46,5 @@ pub fn import(file: &[u8]) -> Result<Imported, Refusal> {
 
 /// Without stray spaces or line breaks, and with one spelling for each accent and width.
 fn tidy(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").nfkc().collect() }
+    text.split_whitespace().collect::<Vec<_>>().join(" ").nfkc().collect()
+}

@@ -105,9 +105,13 @@ fn seat(
     {
         return Err(format!("the {name} is empty; every line needs its own"));
     }
-    if let Some(error) = [&section, &row, &number, &category].iter().find(|cell| cell.starts_with('#') && (cell.ends_with(['!', '?']) || **cell == "#N/A")) {
-return Err(format!("a cell has the spreadsheet's error {error}")); }
-let accessible = match &*accessible.to_lowercase() {
+    if let Some(error) = [&section, &row, &number, &category]
+        .iter()
+        .find(|cell| cell.starts_with('#') && (cell.ends_with(['!', '?']) || **cell == "#N/A"))
+    {
+        return Err(format!("a cell has the spreadsheet's error {error}"));
+    }
+    let accessible = match &*accessible.to_lowercase() {
         "yes" | "y" | "true" | "1" | "1.0" | "x" | "✓" | "accessible" | "wheelchair" => true,
         "" | "no" | "n" | "false" | "0" | "0.0" | "-" => false,
         _ => return Err(format!("accessible is {accessible:?}; write yes or no")),
@@ -133,6 +137,10 @@ let accessible = match &*accessible.to_lowercase() {
 
 /// A spreadsheet may write 12 as 12.00, or 1.2E+01.
 fn whole(cell: String) -> String {
-let is_formatted = cell.contains("E+") || [".0", ",0", ".00", ",00"].iter().any(|zeros| cell.ends_with(zeros));
-match cell.replace(',', ".").parse::<f64>() { Ok(number) if is_formatted && number.fract() == 0.0 => number.to_string(), _ => cell }
+    let is_formatted =
+        cell.contains("E+") || [".0", ",0", ".00", ",00"].iter().any(|zeros| cell.ends_with(zeros));
+    match cell.replace(',', ".").parse::<f64>() {
+        Ok(number) if is_formatted && number.fract() == 0.0 => number.to_string(),
+        _ => cell,
+    }
 }

@@ -42,6 +42,7 @@ impl View {
 pub struct Rendered {
     pub body: Bytes,
     pub etag: Bytes,
+    pub gzipped: Option<Bytes>,
 }
 
 impl SeatMap {
