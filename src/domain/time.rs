@@ -4,19 +4,28 @@ use chrono::{DateTime, Datelike, FixedOffset, MappedLocalTime, NaiveDateTime, Ti
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 
 use super::{Refusal, within};
 
 pub type Moment = DateTime<Utc>;
 
 /// RFC 3339. Without an offset it is read in the theatre's zone.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, try_from = "String")]
-#[schema(example = "2030-10-17T22:00:00+05:30")]
 pub enum ShowTime {
     Exact(DateTime<FixedOffset>),
-    #[schema(value_type = String)]
+
     Local(NaiveDateTime),
+}
+
+impl ToSchema for ShowTime {}
+
+impl utoipa::PartialSchema for ShowTime {
+    fn schema() -> RefOr<Schema> {
+        let text = ObjectBuilder::new().schema_type(Type::String).examples(["2030-10-17T22:00:00+05:30"]);
+        text.description(Some("RFC 3339. Without an offset it is read in the theatre's zone.")).into()
+    }
 }
 
 impl TryFrom<String> for ShowTime {

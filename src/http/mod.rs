@@ -22,6 +22,7 @@ mod seatmaps;
 pub mod server;
 mod shows;
 mod spec;
+mod spec_schemas;
 mod streams;
 pub mod throttle;
 mod tickets;

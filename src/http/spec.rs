@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use axum::http::{HeaderMap, HeaderValue};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::Response;
 use utoipa::PartialSchema;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
@@ -13,7 +13,7 @@ use utoipa::openapi::{
 use utoipa_axum::routes;
 
 use super::error::ErrorBody;
-use super::{Routes, cached};
+use super::{Routes, cached, spec_schemas};
 use crate::domain::{Id, Line, Provider, TicketId, UserId};
 use crate::service::inventory::Rendered;
 
@@ -40,7 +40,7 @@ pub fn frame() -> OpenApi {
     frame
 }
 
-pub fn document() -> OpenApi {
+pub fn document() -> serde_json::Value {
     let mut document = super::routes().into_openapi();
     for (path, item) in &mut document.paths.paths {
         let operations = [&mut item.get, &mut item.put, &mut item.post, &mut item.patch, &mut item.delete];
@@ -49,12 +49,19 @@ pub fn document() -> OpenApi {
             add_common_parts(operation);
         }
     }
-    document
+    let derived = serde_json::to_value(document).expect("it is plain JSON");
+    let mut mended = derived.clone();
+    spec_schemas::mend(&mut mended, &derived);
+    mended
 }
 
 /// What an id is follows from the part of the path before it.
 fn add_path_parameters(path: &str, operation: &mut Operation) {
     let parts: Vec<_> = path.split('/').collect();
+    // utoipa finds only those of a plain type.
+    operation.parameters.iter_mut().for_each(|all| {
+        all.retain(|one| !matches!(one, RefOr::T(one) if one.parameter_in == ParameterIn::Path))
+    });
     for (kind, name) in
         parts.windows(2).filter_map(|pair| Some((pair[0], pair[1].strip_prefix('{')?.strip_suffix('}')?)))
     {
@@ -80,6 +87,13 @@ fn add_path_parameters(path: &str, operation: &mut Operation) {
 }
 
 fn add_common_parts(operation: &mut Operation) {
+    for (status, response) in &mut operation.responses.responses {
+        if let (RefOr::T(response), Ok(status)) = (response, status.parse::<StatusCode>())
+            && response.description.is_empty()
+        {
+            response.description = status.canonical_reason().unwrap_or_default().into();
+        }
+    }
     let errors = [
         ("4XX", "Refused; `error` says why."),
         ("5XX", "Unavailable: wait for `Retry-After`, then repeat the call."),

@@ -2,6 +2,7 @@
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use utoipa::openapi::{KnownFormat, ObjectBuilder, RefOr, Schema, SchemaFormat, Type};
 use utoipa_axum::routes;
 
 use super::auth::{Admin, Scanner};
@@ -25,10 +26,23 @@ pub fn routes() -> Routes {
         .routes(routes!(count_check_ins))
 }
 
+struct Pdf;
+
+impl utoipa::ToSchema for Pdf {}
+
+impl utoipa::PartialSchema for Pdf {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new()
+            .schema_type(Type::String)
+            .format(Some(SchemaFormat::KnownFormat(KnownFormat::Binary)))
+            .into()
+    }
+}
+
 /// Get a sale's tickets as a PDF, a page each
 #[utoipa::path(get, path = "/v1/bookings/{id}/tickets.pdf", tag = "tickets",
     security(("booking" = []), ("fan" = []), ("admin" = [])),
-    responses((status = OK, content_type = "application/pdf", body = String)))]
+    responses((status = OK, content_type = "application/pdf", body = inline(Pdf))))]
 async fn get_tickets_pdf(
     app: AppState,
     Throttled(caller): Throttled,

@@ -108,8 +108,7 @@ fn body(path: &str) -> Value {
 
 #[tokio::test]
 async fn the_table_has_every_operation_as_the_document_describes_it() {
-    let (document, mut described) =
-        (serde_json::to_value(hotseat::http::document()).unwrap(), BTreeSet::new());
+    let (document, mut described) = (hotseat::http::document(), BTreeSet::new());
     for (path, operations) in document["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
             let schemes = operation["security"]
