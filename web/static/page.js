@@ -21,8 +21,8 @@ let askedForDemoTokenAt = -Infinity;
 
 /** Takes `token=` out of the address at once, so that it is not bookmarked or shared. */
 function takeTokenFromAddress() {
-  if (!location.hash.startsWith("#token=")) return null;
   const fields = new URLSearchParams(location.hash.slice(1));
+  if (!fields.has("token")) return null;
   const show = fields.get("show");
   history.replaceState(null, "", show ? `#/shows/${encodeURIComponent(show)}` : "#/");
   return fields.get("token");

@@ -172,6 +172,15 @@ test("the countdown goes by the server's clock, also after a reload", async (t) 
   }
 });
 
+test("a link's token may come after its show", async (t) => {
+  const page = await openPage(t, browser);
+  const show = await newShow();
+  await page.goto(`${hotseat.url}/#show=${show}&token=${await hotseat.fanToken("asha")}`);
+  await heading(page, "Harbour").waitFor();
+  await see(page, "Signed in as asha");
+  assert.equal(page.url(), `${hotseat.url}/#/shows/${show}`);
+});
+
 test("a hold runs out on screen", async (t) => {
   const page = await openPage(t, browser);
   await page.clock.setSystemTime(Date.now() - 3 * HOUR_MS);

@@ -217,6 +217,17 @@ test("the keyboard alone is enough, and each seat is announced", async (t) => {
   assert.deepEqual((await heard(page, "hold")).seats, ["A3", "B8"]);
 });
 
+test("the basket hides neither the map while it is empty, nor the keyboard's seat", async (t) => {
+  const page = await openPicker(t, await publish(), { viewport: { width: 390, height: 420 } });
+  const isClear = async (seat) => (await locate(page, seat)).y < (await page.locator(".basket").boundingBox()).y;
+  assert.ok(await isClear("C1"), "while empty");
+  await page.getByRole("application", { name: "Seat map" }).focus();
+  await page.keyboard.press("Enter");
+  await page.evaluate(() => scrollTo(0, 0));
+  for (const key of ["ArrowDown", "ArrowDown"]) await page.keyboard.press(key);
+  assert.ok(await isClear("C1"), "with a seat in it");
+});
+
 for (const colorScheme of ["light", "dark"]) {
   test(`the list offers what the map does, and axe finds nothing in ${colorScheme}`, async (t) => {
     const show = await publish();

@@ -263,6 +263,7 @@ export class SeatMap {
     this.#cursor = seat;
     this.#point(seat);
     this.reveal([seat], leastScale);
+    this.#surface.scrollIntoView({ block: "nearest" });
     this.#actions.announce(`${seatPlace(this.#house, seat)}: ${seatFacts(this.#house, seat)}`);
   }
 }

@@ -136,7 +136,7 @@ summary { width: fit-content; padding: 0.35rem 0; color: var(--muted); font-size
 }
 .seats label:has([aria-disabled="true"]:not(:checked)) { background: var(--floor); color: var(--muted); text-decoration: line-through; }
 .seats [aria-disabled="true"] { opacity: 0.35; }
-.seats input, summary { scroll-margin-bottom: 8rem; }
+.map, .seats input, summary { scroll-margin-bottom: 8rem; }
 
 .basket {
   position: sticky;
@@ -146,6 +146,7 @@ summary { width: fit-content; padding: 0.35rem 0; color: var(--muted); font-size
   border-radius: 0 0 13px 13px;
   background: var(--surface);
 }
+.basket:not(:has(.chips button, .notice p, .sale-note:not(:empty))) { position: static; }
 .bar { display: flex; align-items: center; gap: 0.5rem 1rem; }
 .total { flex: none; }
 .total strong { display: block; font-size: 1.15rem; }
