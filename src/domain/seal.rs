@@ -9,8 +9,8 @@ const TAG_BYTES: usize = 12;
 pub struct Seal(Vec<Hmac<Sha256>>);
 
 /// Each kind of token has its own key, so one kind never passes for another.
-pub(super) fn derive_key(kind: &str, key: &str) -> [u8; 32] {
-    keyed(key.as_bytes()).chain_update(kind).finalize().into_bytes().into()
+pub(super) fn derive_keys(kind: &str, keys: &[String]) -> Vec<Hmac<Sha256>> {
+    keys.iter().map(|key| keyed(&keyed(key.as_bytes()).chain_update(kind).finalize().into_bytes())).collect()
 }
 
 fn keyed(key: &[u8]) -> Hmac<Sha256> {
@@ -19,7 +19,7 @@ fn keyed(key: &[u8]) -> Hmac<Sha256> {
 
 impl Seal {
     pub fn new(kind: &str, keys: &[String]) -> Self {
-        Self(keys.iter().map(|key| keyed(&derive_key(kind, key))).collect())
+        Self(derive_keys(kind, keys))
     }
 
     /// `context` is vouched for too, but not carried. The body's length is fixed for each kind.

@@ -16,6 +16,12 @@ pub enum SeatState {
     Blocked,
 }
 
+impl SeatState {
+    pub fn deadline(self) -> Option<Moment> {
+        if let Self::HeldUntil(deadline) = self { Some(deadline) } else { None }
+    }
+}
+
 /// A seat as Postgres has it. Redis keeps a copy, and of two copies the higher version wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SeatRow {

@@ -10,21 +10,21 @@ use constant_time_eq::constant_time_eq;
 
 use super::App;
 use super::extract::header_text;
-use crate::domain::{Caller, FanClaims, Refusal, Role, Signer, UserId};
+use crate::domain::{Caller, FanTokens, Refusal, Role, UserId};
 use crate::service::Error;
 
 static USER_ID: HeaderName = HeaderName::from_static("x-user-id");
 
 pub struct Keys {
     api_keys: Vec<(String, Role)>,
-    pub(super) fan_tokens: Signer,
+    pub(super) fan_tokens: FanTokens,
 }
 
 impl Keys {
     pub fn new<'a>(api_keys: impl IntoIterator<Item = (&'a String, Role)>, signing_keys: &[String]) -> Self {
         Self {
             api_keys: api_keys.into_iter().map(|(key, role)| (key.clone(), role)).collect(),
-            fan_tokens: Signer::new("fan", signing_keys),
+            fan_tokens: FanTokens::new(signing_keys),
         }
     }
 
@@ -53,7 +53,7 @@ impl Keys {
             }
             return Ok(Caller { role, user });
         }
-        let FanClaims { sub } = self.fan_tokens.verify(secret, Utc::now())?;
+        let sub = self.fan_tokens.verify(secret, Utc::now())?;
         if headers.get(&USER_ID).is_some_and(|named| named.as_bytes() != sub.as_bytes()) {
             return Err(Refusal::Forbidden("the booking key, since X-User-Id names another user"));
         }

@@ -8,7 +8,7 @@ use utoipa_axum::routes;
 use super::auth::Keys;
 use super::extract::Json;
 use super::{AppState, Routes};
-use crate::domain::{Caller, FanClaims, UserId, within};
+use crate::domain::{Caller, UserId, within};
 use crate::service::Result;
 
 pub fn routes() -> Routes {
@@ -32,11 +32,7 @@ pub struct FanToken {
 impl FanToken {
     pub fn new(keys: &Keys, user_id: UserId, ttl_seconds: u32) -> Self {
         let expires_at = (Utc::now() + TimeDelta::seconds(ttl_seconds.into())).round_subsecs(0);
-        Self {
-            token: keys.fan_tokens.sign(FanClaims { sub: user_id.clone() }, expires_at),
-            expires_at,
-            user_id,
-        }
+        Self { token: keys.fan_tokens.sign(&user_id, expires_at), expires_at, user_id }
     }
 }
 

@@ -33,7 +33,6 @@ pub async fn claim(
     owner: BookingId,
     state: SeatState,
 ) -> Result<Vec<SeatRow>> {
-    let deadline = if let SeatState::HeldUntil(deadline) = state { Some(deadline) } else { None };
     Ok(sqlx::query_as(concat!(
         "SELECT ",
         seat_columns!(),
@@ -43,7 +42,7 @@ pub async fn claim(
     .bind(show)
     .bind(seats)
     .bind(owner)
-    .bind(deadline)
+    .bind(state.deadline())
     .bind(state == SeatState::Blocked)
     .bind(seats.len() as i32)
     .fetch_all(db)
@@ -58,7 +57,6 @@ pub async fn renew(
     owner: BookingId,
     state: SeatState,
 ) -> Result<Vec<SeatRow>> {
-    let deadline = if let SeatState::HeldUntil(deadline) = state { Some(deadline) } else { None };
     let renewed: Vec<(SeatNo, i32)> = sqlx::query_as(
         "UPDATE show_seat SET taken_until = coalesce($4, 'infinity'), version = version + 1
          WHERE show_key = $1 AND seat = ANY ($2) AND owner = $3 RETURNING seat, version",
@@ -66,7 +64,7 @@ pub async fn renew(
     .bind(show)
     .bind(seats)
     .bind(owner)
-    .bind(deadline)
+    .bind(state.deadline())
     .fetch_all(&mut *db)
     .await?;
     if renewed.len() < seats.len() {

@@ -53,6 +53,23 @@ fn odd_and_even_sides_keep_their_order_and_numbered_rows_their_ids() {
 }
 
 #[test]
+fn a_sheet_that_was_sorted_as_text_is_put_back_in_order() {
+    let sheet =
+        |seats: &str| format!("row,number,section,category\n{},S,Gold", seats.replace(' ', ",S,Gold\n"));
+    assert_eq!(drawn(&sheet("1,1 10,1 2,1")), "1-1 2-1 10-1");
+    assert_eq!(drawn(&sheet("A,A10 A,A10a A,A11 A,A8 A,A9")), "A8 A9 A10 A10a A11");
+    assert_eq!(drawn(&sheet("A,1 A,2 A,3 A,4 B,3 B,1 B,2 B,4")), "A1 A2 A3 A4 B3 B1 B2 B4");
+}
+
+#[test]
+fn a_floor_that_is_drawn_over_another_is_moved_clear() {
+    let mut plan: Value = serde_json::from_str(&pretix_plan()).unwrap();
+    plan["zones"] = json!([plan["zones"][0], plan["zones"][0]]);
+    let seats = import(plan.to_string().as_bytes()).unwrap().layout.seats;
+    assert_eq!([0, 10].map(|seat| seats[seat].position), [Some([1000.0, 5.5]), Some([1000.0, 197.0])]);
+}
+
+#[test]
 fn a_faulty_sheet_is_refused_with_its_line() {
     for (file, message) in [
         (

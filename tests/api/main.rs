@@ -1,6 +1,7 @@
 //! hotseat from outside: real instances, each a process, on a real Redis and Postgres.
 
 mod audit;
+mod backstops;
 mod bad_input;
 mod best_available;
 mod bots;

@@ -31,6 +31,12 @@ pub(super) fn arrange(mut seats: Vec<FoundSeat>) -> Result<Plan, String> {
         .into_iter()
         .map(|section| grouped(section, |seat| &seat.row))
         .collect();
+    // Sorted as text, row 10 comes before row 2.
+    for rows in sections.iter_mut().filter(|rows| {
+        rows.is_sorted_by_key(|row| &row[0].row) && rows.iter().all(|row| row[0].row.parse::<u32>().is_ok())
+    }) {
+        rows.sort_by_key(|row| digits(&row[0].row));
+    }
     sections.iter_mut().flatten().for_each(put_in_order);
     let usual_gap = median(sections.iter().flatten().flat_map(|row| gaps(row)));
     let (mut plan, mut ids) = (Plan { sections: vec![] }, HashSet::default());
@@ -61,7 +67,7 @@ fn refuse_duplicates(seats: &[FoundSeat]) -> Result<(), String> {
     for FoundSeat { source, section, row, number, .. } in seats {
         if let Some(first) = seen.insert([section, row, number].map(|name| name.to_lowercase()), source) {
             return Err(format!(
-                "{source}: section {section:?}, row {row:?}, seat {number:?} is a duplicate of {first}"
+                "{source}: section {section:?}, row {row:?}, seat {number:?} is a duplicate of {first}; remove one, renumber it, or give it another section"
             ));
         }
     }
@@ -79,11 +85,16 @@ fn ids_of<'a>(prefix: &'a str, rows: &'a [RowPlan]) -> impl Iterator<Item = Stri
     })
 }
 
+/// The last number in a name such as `12a` or `A12`.
+fn digits(name: &str) -> Option<u32> {
+    name.rsplit(|letter: char| !letter.is_ascii_digit()).find(|part| !part.is_empty())?.parse().ok()
+}
+
 /// By position or, without one, by number. 0 where neither tells.
 fn gap(left: &FoundSeat, right: &FoundSeat) -> f32 {
-    match (left.position.zip(right.position), left.number.parse::<u32>(), right.number.parse::<u32>()) {
+    match (left.position.zip(right.position), digits(&left.number), digits(&right.number)) {
         (Some(([x, y], [other_x, other_y])), ..) => (x - other_x).hypot(y - other_y),
-        (None, Ok(left), Ok(right)) => left.abs_diff(right) as f32,
+        (None, Some(left), Some(right)) => left.abs_diff(right) as f32,
         _ => 0.0,
     }
 }
@@ -100,12 +111,13 @@ fn median(gaps: impl Iterator<Item = f32>) -> Option<f32> {
 
 /// The file's order stands, as round a table or for 5, 3, 1, 2, 4, unless it jumps about.
 fn put_in_order(row: &mut Vec<FoundSeat>) {
-    let along =
-        |seat: &FoundSeat, axis: usize| seat.position.map(|at| at[axis]).or_else(|| seat.number.parse().ok());
+    let along = |seat: &FoundSeat, axis: usize| {
+        seat.position.map(|at| at[axis]).or_else(|| Some(digits(&seat.number)? as f32))
+    };
     let length =
         |order: &[usize]| order.windows(2).map(|pair| gap(&row[pair[0]], &row[pair[1]])).sum::<f32>();
     let mut order: Vec<_> = (0..row.len()).collect();
-    let is_steady = row.iter().all(|seat| seat.position.is_none()) && is_steady(row);
+    let is_steady = has_odd_and_even_sides(row);
     for axis in (0..2).filter(|_| !is_steady) {
         let Some(places) = row.iter().map(|seat| along(seat, axis)).collect::<Option<Vec<_>>>() else {
             return;
@@ -120,21 +132,33 @@ fn put_in_order(row: &mut Vec<FoundSeat>) {
     row.extend(order.into_iter().filter_map(|index| seats[index].take()));
 }
 
-/// Whether the numbers turn back once at the most, with the odd ones on one side and the even on the other.
-fn is_steady(row: &[FoundSeat]) -> bool {
-    let numbers: Vec<u32> = row.iter().filter_map(|seat| seat.number.parse().ok()).collect();
+/// For seats with no positions, as in 5, 3, 1, 2, 4.
+fn has_odd_and_even_sides(row: &[FoundSeat]) -> bool {
+    let numbers: Vec<u32> =
+        row.iter().filter(|seat| seat.position.is_none()).filter_map(|seat| digits(&seat.number)).collect();
     let sides: Vec<_> = numbers.chunk_by(|a, b| a % 2 == b % 2).collect();
-    sides.len() <= 2 && sides.iter().all(|side| side.is_sorted() || side.iter().rev().is_sorted())
+    sides.len() == 2 && sides.iter().all(|side| side.is_sorted() || side.iter().rev().is_sorted())
 }
 
 fn row_plan(row: &[FoundSeat], usual_gap: Option<f32>) -> Result<RowPlan, String> {
     // A short row has too few gaps to tell which is usual.
-    let pitch = if row.len() > 4 { median(gaps(row)) } else { usual_gap }.unwrap_or(f32::INFINITY);
+    let pitch = match row.len() {
+        5.. => median(gaps(row)),
+        4 if has_odd_and_even_sides(row) => Some(2.0),
+        _ => usual_gap,
+    };
+    let pitch = pitch.unwrap_or(f32::INFINITY);
     let (name, category) = (&row[0].row, &row[0].category);
     // Some plans repeat the row in each seat's number.
-    let repeated = Some(format!("{name}-")).filter(|start| {
-        row.iter().all(|seat| seat.number.len() > start.len() && seat.number.starts_with(start))
-    });
+    let starts = [Some(format!("{name}-")), name.ends_with(char::is_alphabetic).then(|| name.clone())];
+    let is_repeated = |start: &String| {
+        row.iter().all(|seat| {
+            seat.number
+                .strip_prefix(start)
+                .is_some_and(|rest| rest.starts_with(|letter: char| letter.is_ascii_digit()))
+        })
+    };
+    let repeated = starts.into_iter().flatten().find(is_repeated);
     let mut places = Vec::new();
     for (seat, gap) in row.iter().zip([0.0].into_iter().chain(gaps(row))) {
         if gap > AISLE_FROM * pitch {
@@ -158,7 +182,9 @@ fn row_plan(row: &[FoundSeat], usual_gap: Option<f32>) -> Result<RowPlan, String
     }
     // Row 1 seat 11 is not row 11 seat 1, nor row A seat AB row AA seat B.
     let runs_together = name.ends_with(|letter: char| letter.is_numeric())
-        || (!name.is_empty() && row.iter().any(|seat| seat.number.starts_with(char::is_alphabetic)));
+        || (!name.is_empty()
+            && repeated.is_none()
+            && row.iter().any(|seat| seat.number.starts_with(char::is_alphabetic)));
     let label = if runs_together && !name.ends_with('-') { format!("{name}-") } else { name.clone() };
     Ok(RowPlan {
         label,

@@ -1,5 +1,6 @@
 //! pretix's seating plan: zones of rows of seats, each placed relative to what it is in.
 
+use foldhash::HashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -88,6 +89,7 @@ pub(super) fn read(json: &str, notes: &mut Vec<String>) -> Result<Vec<FoundSeat>
             }
         }
     }
+    notes.extend(unstack(&mut seats));
     notes.extend(
         (uncategorised > 0)
             .then(|| format!("assumed: {uncategorised} seats have no category, and are {NO_CATEGORY}")),
@@ -99,6 +101,27 @@ pub(super) fn read(json: &str, notes: &mut Vec<String>) -> Result<Vec<FoundSeat>
             .map(|seat| format!("assumed: categories such as {:?} are accessible seats", seat.category)),
     );
     Ok(seats)
+}
+
+/// Floors may be drawn on top of each other. Moves each zone that hides an earlier one to below them all.
+fn unstack(seats: &mut [FoundSeat]) -> Vec<String> {
+    const SEAT_PIXELS: f32 = 15.0;
+    let cell = |seat: &FoundSeat| seat.position.map(|at| at.map(|along| (along / SEAT_PIXELS) as i32));
+    let height = |seat: &FoundSeat| seat.position.map_or(0.0, |[_, y]| y);
+    let (mut covered, mut bottom, mut notes) = (HashSet::default(), f32::MIN, Vec::new());
+    for zone in seats.chunk_by_mut(|a, b| a.section == b.section) {
+        if 4 * zone.iter().filter(|seat| covered.contains(&cell(seat))).count() > zone.len() {
+            let down = bottom + 5.0 * SEAT_PIXELS - zone.iter().map(height).fold(f32::MAX, f32::min);
+            zone.iter_mut().filter_map(|seat| seat.position.as_mut()).for_each(|[_, y]| *y += down);
+            notes.push(format!(
+                "assumed: zone {:?} is another floor, and is drawn below the rest",
+                zone[0].section
+            ));
+        }
+        covered.extend(zone.iter().map(cell));
+        bottom = zone.iter().map(height).fold(bottom, f32::max);
+    }
+    notes
 }
 
 /// The format has no other way to say so.

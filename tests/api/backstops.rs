@@ -1,0 +1,72 @@
+//! Guards that only matter in a narrow window, which these tests hold open.
+
+use sqlx::Executor;
+
+use crate::support::*;
+
+async fn lock_table(world: &World, table: &str) -> sqlx::PgConnection {
+    let mut db = world.database().await;
+    db.execute(sqlx::AssertSqlSafe(format!("BEGIN; LOCK TABLE {table}"))).await.unwrap();
+    db
+}
+
+async fn until_waiting(world: &World, backends: i64) {
+    let waiting = "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    eventually(true, async || world.count(waiting).await >= backends).await;
+}
+
+#[tokio::test]
+async fn a_stale_show_grants_nothing_until_it_is_synced() {
+    let world = World::new().await;
+    world.public().get("/v1/shows/night/seatmap").await.expect(200);
+    let (key, asha) = (world.redis_key().await, world.fan("asha"));
+    let lapse = "return redis.call('HSET', KEYS[1], 'meta', struct.pack('>c8ddd', '12345678', 0, 1, 0))";
+    world.redis.nodes[world.redis.primary_of(&key).unwrap()]
+        .command::<()>(&["EVAL", lapse, "1", &key])
+        .unwrap();
+    let sync_waits = lock_table(&world, "show_seat").await;
+    let look = async {
+        until_waiting(&world, 1).await;
+        assert!(!world.redis::<bool>(&["HEXISTS", &key, "0"]));
+        drop(sync_waits);
+    };
+    tokio::join!(asha.hold(&["A1"]), look).0.expect(201);
+}
+
+#[tokio::test]
+async fn taking_over_a_lapsed_seat_raises_its_version_so_that_an_old_copy_loses() {
+    let world = World::with_show(json!({"hold_seconds": 1})).await;
+    world.fan("asha").hold(&["A1"]).await.expect(201);
+    eventually(201, async || world.fan("ravi").hold(&["A1"]).await.status).await;
+    assert_eq!(world.count("show_seat WHERE version >= 2").await, 1);
+}
+
+#[tokio::test]
+async fn a_hold_whose_seat_has_gone_at_the_last_moment_neither_buys_it_nor_frees_it() {
+    let world = World::new().await;
+    let (asha, hold) = (world.fan("asha"), world.fan("asha").hold(&["A1", "A2"]).await.expect(201));
+    world.sql("UPDATE show_seat SET owner = gen_random_uuid() WHERE seat = 0").await;
+    asha.confirm(&hold).await.refused(409, "HOLD_LOST");
+    asha.release(&hold).await.expect(200);
+    assert_eq!(
+        [world.count("ticket_seat").await, world.count("show_seat WHERE taken_until > now()").await],
+        [0, 1]
+    );
+}
+
+#[tokio::test]
+async fn two_late_payments_at_once_cannot_pass_the_cap_together() {
+    let world = World::with_show(json!({"hold_seconds": 1, "max_seats_per_user": 1})).await;
+    let (asha, mut holds) = (world.fan("asha"), Vec::new());
+    for seat in ["A1", "A2"] {
+        holds.push(asha.hold(&[seat]).await.expect(201));
+        eventually(holds.len() as i64, async || world.count("booking WHERE status = 'EXPIRED'").await).await;
+    }
+    let sales_wait = lock_table(&world, "ticket_seat").await;
+    let let_go = async {
+        until_waiting(&world, 2).await;
+        drop(sales_wait);
+    };
+    let (first, second, ()) = tokio::join!(asha.confirm(&holds[0]), asha.confirm(&holds[1]), let_go);
+    assert_eq!([first.status.min(second.status), first.status.max(second.status)], [200, 409]);
+}
