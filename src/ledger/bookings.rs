@@ -165,11 +165,11 @@ pub async fn live_of_show(db: &mut Db, show: &str, limit: i64) -> Result<Vec<Boo
 /// The user's live holds that have any of this booking's seats.
 pub async fn own_overlapping_holds(db: &mut Db, booking: &Booking) -> Result<Vec<BookingId>> {
     let ids = BookingId::all_of(&booking.user_id);
-    let query = sqlx::query_scalar(
-        "SELECT DISTINCT owner FROM show_seat
-         WHERE show_key = $1 AND seat = ANY ($2) AND owner BETWEEN $3 AND $4
-           AND taken_until > statement_timestamp() AND isfinite(taken_until) ORDER BY 1",
-    );
+    let query = sqlx::query_scalar(concat!(
+        "SELECT DISTINCT owner FROM show_seat WHERE ",
+        these_seats!(),
+        " AND owner BETWEEN $3 AND $4 AND taken_until > statement_timestamp() AND isfinite(taken_until) ORDER BY 1"
+    ));
     Ok(query
         .bind(booking.show_key)
         .bind(&booking.seats)

@@ -19,7 +19,8 @@ pub struct Placed {
 
 /// Gives places to the oldest events that have none, unless someone else is doing so. Needs a transaction.
 pub async fn place_new(db: &mut Db, limit: i64) -> Result<Vec<Placed>> {
-    let has_turn = "SELECT EXISTS (SELECT FROM event WHERE position IS NULL) AND pg_try_advisory_xact_lock(show_lock(0) + 17)";
+    let has_turn = "SELECT min(id) IS NOT NULL AND pg_try_advisory_xact_lock(show_lock(0) + 17)
+                    FROM event WHERE position IS NULL";
     if !sqlx::query_scalar::<_, bool>(has_turn).fetch_one(&mut *db).await? {
         return Ok(vec![]);
     }

@@ -57,10 +57,11 @@ pub async fn renew(
     owner: BookingId,
     state: SeatState,
 ) -> Result<Vec<SeatRow>> {
-    let renewed: Vec<(SeatNo, i32)> = sqlx::query_as(
-        "UPDATE show_seat SET taken_until = coalesce($4, 'infinity'), version = version + 1
-         WHERE show_key = $1 AND seat = ANY ($2) AND owner = $3 RETURNING seat, version",
-    )
+    let renewed: Vec<(SeatNo, i32)> = sqlx::query_as(concat!(
+        "UPDATE show_seat SET taken_until = coalesce($4, 'infinity'), version = version + 1 WHERE ",
+        these_seats!(),
+        " AND owner = $3 RETURNING seat, version"
+    ))
     .bind(show)
     .bind(seats)
     .bind(owner)
@@ -79,8 +80,9 @@ pub async fn free(db: &mut Db, show: ShowKey, seats: &[SeatNo], owner: BookingId
         return Ok(Vec::new());
     }
     let sql = concat!(
-        "UPDATE show_seat SET taken_until = '-infinity', blocked = false, version = version + 1
-         WHERE show_key = $1 AND seat = ANY ($2) AND owner = $3 AND taken_until > '-infinity' RETURNING ",
+        "UPDATE show_seat SET taken_until = '-infinity', blocked = false, version = version + 1 WHERE ",
+        these_seats!(),
+        " AND owner = $3 AND taken_until > '-infinity' RETURNING ",
         seat_columns!()
     );
     Ok(sqlx::query_as(sql).bind(show).bind(seats).bind(owner).fetch_all(db).await?)
@@ -88,11 +90,7 @@ pub async fn free(db: &mut Db, show: ShowKey, seats: &[SeatNo], owner: BookingId
 
 /// A row for each of `seats`, which are in order.
 pub async fn read(db: &mut Db, show: ShowKey, seats: &[SeatNo]) -> Result<Vec<SeatRow>> {
-    let sql = concat!(
-        "SELECT ",
-        seat_columns!(),
-        " FROM show_seat WHERE show_key = $1 AND seat = ANY ($2) ORDER BY seat"
-    );
+    let sql = concat!("SELECT ", seat_columns!(), " FROM show_seat WHERE ", these_seats!(), " ORDER BY seat");
     let rows: Vec<SeatRow> = sqlx::query_as(sql).bind(show).bind(seats).fetch_all(db).await?;
     let mut rows = rows.into_iter().peekable();
     let row_of = |&seat| rows.next_if(|row| row.seat == seat).unwrap_or(SeatRow::never_claimed(seat));
@@ -142,7 +140,7 @@ pub async fn sell(db: &mut Db, booking: &Booking) -> Result<Vec<SeatNo>> {
 }
 
 pub async fn unsell(db: &mut Db, show: ShowKey, seats: &[SeatNo], owner: BookingId) -> Result<()> {
-    let sql = "DELETE FROM ticket_seat WHERE show_key = $1 AND seat = ANY ($2) AND booking_id = $3";
+    let sql = concat!("DELETE FROM ticket_seat WHERE ", these_seats!(), " AND booking_id = $3");
     sqlx::query(sql).bind(show).bind(seats).bind(owner).execute(db).await?;
     Ok(())
 }

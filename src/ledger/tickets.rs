@@ -41,7 +41,12 @@ pub async fn set_issue(db: &mut Db, booking: &Booking, seat: SeatNo) -> Result<(
 pub async fn check_ins(db: &mut Db, sale: &Booking, lock: bool) -> Result<Vec<(SeatNo, Option<Moment>)>> {
     macro_rules! select {
         ($rest:literal) => {
-            concat!("SELECT seat, checked_in_at FROM ticket_seat WHERE show_key = $1 AND seat = ANY ($2) AND booking_id = $3 ORDER BY seat", $rest)
+            concat!(
+                "SELECT seat, checked_in_at FROM ticket_seat WHERE ",
+                these_seats!(),
+                " AND booking_id = $3 ORDER BY seat",
+                $rest
+            )
         };
     }
     let query = sqlx::query_as(if lock { select!(" FOR UPDATE") } else { select!("") });

@@ -70,3 +70,39 @@ async fn two_late_payments_at_once_cannot_pass_the_cap_together() {
     let (first, second, ()) = tokio::join!(asha.confirm(&holds[0]), asha.confirm(&holds[1]), let_go);
     assert_eq!([first.status.min(second.status), first.status.max(second.status)], [200, 409]);
 }
+
+#[tokio::test]
+async fn changing_a_booking_reads_its_own_seats_and_not_the_whole_show() {
+    let mut world = World::new().await;
+    world
+        .put_screen(
+            "one",
+            json!([{"name": "All", "rows": [{"label": "A", "category": "Gold", "seats": 5_000}]}]),
+        )
+        .await
+        .expect(200);
+    world.put_show("night", json!({})).await.expect(200);
+    let house: Vec<_> = (3..=5_000).map(|seat| format!("A{seat}")).collect();
+    world.admin().put("/v1/shows/night/blocks/house", json!({"seats": house})).await.expect(201);
+    let hold = world.fan("asha").hold(&["A1", "A2"]).await.expect(201);
+    // A backend reports what it has read when it ends.
+    let rows_read = async |world: &mut World| {
+        world.kill_instance(0);
+        eventually(1, async || {
+            world
+                .count(
+                    "pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'",
+                )
+                .await
+        })
+        .await;
+        let sql = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'show_seat'";
+        let rows: i64 = sqlx::query_scalar(sql).fetch_one(&mut world.database().await).await.unwrap();
+        world.start_instance();
+        rows
+    };
+    let before = rows_read(&mut world).await;
+    world.fan("asha").confirm(&hold).await.expect(200);
+    world.admin().act(&hold, "cancel", Value::Null).await.expect(200);
+    assert!(rows_read(&mut world).await - before < 100);
+}
