@@ -18,7 +18,7 @@ const IDLE_PAUSE: Duration = Duration::from_millis(250);
 const LEASE: Duration = Duration::from_secs(15);
 /// A mail may first have to wait for its PDF, and no key stops it from going out twice.
 const DELIVERY_LEASE: Duration = Duration::from_secs(60);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(600);
+const LONGEST_BACKOFF_MS: u64 = 600_000;
 
 pub(super) enum Step {
     Done,
@@ -66,9 +66,8 @@ pub(super) async fn relay(
                 };
                 // If that is lost, the job comes up again when its lease ends.
                 for _ in 0..NOTE_TRIES {
-                    if note().await.is_ok() {
-                        break;
-                    }
+                    let Err(error) = note().await else { break };
+                    report(&queue.name(), &error.into());
                     sleep(IDLE_PAUSE).await;
                 }
             });
@@ -107,8 +106,8 @@ pub(super) fn report(worker: &str, error: &Error) {
     }
 }
 
+/// In whole milliseconds: Postgres takes no interval with nanoseconds.
 fn backoff(attempts: i32) -> Duration {
-    Duration::from_millis(250 << attempts.clamp(1, 20))
-        .min(LONGEST_BACKOFF)
-        .mul_f64(rand::random_range(0.7..1.0))
+    let longest_ms = LONGEST_BACKOFF_MS.min(250 << attempts.clamp(1, 20));
+    Duration::from_millis(rand::random_range(longest_ms * 7 / 10..longest_ms))
 }

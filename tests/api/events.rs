@@ -79,6 +79,7 @@ async fn webhooks_are_signed_and_a_failing_endpoint_is_parked_and_retried_by_its
         (&parked["attempts"], &parked["failure"]),
         (&json!(2), &json!("the answer was 500 Internal Server Error"))
     );
+    assert!(!world.instances[0].process.log().contains("ERROR"));
     bad.status.store(200, Relaxed);
     let retry = format!("/v1/deliveries/{}/retry", parked["delivery_id"]);
     assert_eq!(world.admin().post(&retry, Value::Null).await.expect(200)["retried"], 1);
