@@ -81,6 +81,9 @@ async fn a_stream_begins_with_a_snapshot_and_ends_with_its_show() {
     let map = world.public().get("/v1/shows/night/seatmap?format=bitmap").await.expect(200);
     assert_eq!(watcher.next().await, Some(("snapshot".into(), map)));
     world.admin().delete("/v1/shows/night").await.expect(204);
-    assert_eq!(watcher.next().await, None);
+    // Reloading the show's terms makes a change, which has its prices and no seats.
+    while let Some((event, data)) = watcher.next().await {
+        assert_eq!((&*event, &data["held"]), ("change", &json!([])));
+    }
     world.public().get("/v1/shows/night/seatmap/stream").await.refused(404, "NOT_FOUND");
 }
