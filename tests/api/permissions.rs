@@ -141,6 +141,7 @@ async fn each_route_lets_in_exactly_the_callers_in_the_table() {
         ("admin", world.admin()),
     ];
     let nobodys = uuid::Uuid::nil().to_string();
+    // A poll takes a room's own token, which none of these callers has: rooms.rs tests it.
     for (method, route, who) in operations().filter(|(_, route, _)| !route.ends_with("/status")) {
         let id = match route.split('/').nth(2) {
             Some("tickets") => format!("{nobodys}_0"),
