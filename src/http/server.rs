@@ -65,7 +65,7 @@ async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
         r#"{"error":"UNAVAILABLE","message":"this instance has all the connections it takes; try again"}"#;
     let head = "HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\ncontent-type: application/json";
     // A client takes an answer that comes before its request for a broken connection.
-    stream.readable().await?;
+    stream.peek(&mut [0]).await?;
     stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await?;
     // Closing with the request unread would reset the connection, and lose the answer.
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
