@@ -30,7 +30,12 @@ pub struct Deployment {
 
 impl Deployment {
     pub fn target(&self) -> Option<Target> {
-        let first = |keys: &Option<String>| keys.as_ref()?.split(',').next().map(|key| key.trim().to_owned());
+        let first = |keys: &Option<String>| {
+            keys.as_ref()?
+                .split(',')
+                .next()
+                .map(|key| key.trim().to_owned())
+        };
         Some(Target {
             endpoint: self.url.clone()?,
             admin_key: first(&self.admin_key)?,
@@ -46,7 +51,10 @@ pub struct Api {
 
 impl Api {
     pub fn new(target: &Target) -> Self {
-        Self { target: target.clone(), connection: Connection::new(&target.endpoint) }
+        Self {
+            target: target.clone(),
+            connection: Connection::new(&target.endpoint),
+        }
     }
 
     /// Fails unless the answer is a success.
@@ -56,8 +64,19 @@ impl Api {
         Ok(answer)
     }
 
-    pub async fn for_admin(&mut self, method: &str, path: &str, body: &Value) -> Result<(u16, Value)> {
-        self.call(method, path, &format!("authorization: Bearer {}\r\n", self.target.admin_key), body).await
+    pub async fn for_admin(
+        &mut self,
+        method: &str,
+        path: &str,
+        body: &Value,
+    ) -> Result<(u16, Value)> {
+        self.call(
+            method,
+            path,
+            &format!("authorization: Bearer {}\r\n", self.target.admin_key),
+            body,
+        )
+        .await
     }
 
     pub async fn for_fan(
@@ -69,8 +88,9 @@ impl Api {
         body: &Value,
     ) -> Result<(u16, Value)> {
         let secret = &self.target.booking_key;
-        let headers =
-            format!("authorization: Bearer {secret}\r\nx-user-id: {user}\r\nidempotency-key: {key}\r\n");
+        let headers = format!(
+            "authorization: Bearer {secret}\r\nx-user-id: {user}\r\nidempotency-key: {key}\r\n"
+        );
         self.call(method, path, &headers, body).await
     }
 
@@ -78,29 +98,66 @@ impl Api {
         let mut tokens = Vec::new();
         for fan in 0..count {
             let (_, answer) = self
-                .for_fan(&format!("loadtest-{fan}"), "token", "POST", "/v1/fan-tokens", &Value::Null)
+                .for_fan(
+                    &format!("loadtest-{fan}"),
+                    "token",
+                    "POST",
+                    "/v1/fan-tokens",
+                    &Value::Null,
+                )
                 .await?;
-            tokens.push(answer["token"].as_str().with_context(|| answer.to_string())?.into());
+            tokens.push(
+                answer["token"]
+                    .as_str()
+                    .with_context(|| answer.to_string())?
+                    .into(),
+            );
         }
         Ok(tokens)
     }
 
     /// Holds what `wish` asks for of the show at that path, and confirms it. Safe to repeat.
     pub async fn buy(&mut self, fan: &str, show: &str, wish: &Value) -> Result<Value> {
-        let (_, hold) = self.for_fan(fan, "only", "POST", &format!("{show}/holds"), wish).await?;
+        let (_, hold) = self
+            .for_fan(fan, "only", "POST", &format!("{show}/holds"), wish)
+            .await?;
         let path = format!(
             "/v1/bookings/{}/confirm",
-            hold["booking_id"].as_str().with_context(|| hold.to_string())?
+            hold["booking_id"]
+                .as_str()
+                .with_context(|| hold.to_string())?
         );
         let (status, sale) = self
-            .for_fan(fan, "only", "POST", &path, &json!({"payment_reference": fan, "amount": hold["amount"]}))
+            .for_fan(
+                fan,
+                "only",
+                "POST",
+                &path,
+                &json!({"payment_reference": fan, "amount": hold["amount"]}),
+            )
             .await?;
         ensure!(status == 200, "a confirm got {status}: {sale}");
         Ok(sale)
     }
 
-    async fn call(&mut self, method: &str, path: &str, headers: &str, body: &Value) -> Result<(u16, Value)> {
-        self.send(method, path, headers, &if body.is_null() { String::new() } else { body.to_string() }).await
+    async fn call(
+        &mut self,
+        method: &str,
+        path: &str,
+        headers: &str,
+        body: &Value,
+    ) -> Result<(u16, Value)> {
+        self.send(
+            method,
+            path,
+            headers,
+            &if body.is_null() {
+                String::new()
+            } else {
+                body.to_string()
+            },
+        )
+        .await
     }
 
     /// Each of `headers` ends in a line break.
@@ -111,17 +168,22 @@ impl Api {
         headers: &str,
         body: &str,
     ) -> Result<(u16, Value)> {
-        let Endpoint { authority, prefix, .. } = &self.target.endpoint;
+        let Endpoint {
+            authority, prefix, ..
+        } = &self.target.endpoint;
         let request = format!(
             "{method} {prefix}{path} HTTP/1.1\r\nhost: {authority}\r\n{headers}\
              content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
             body.len()
         );
         let exchange = tokio::time::timeout(PATIENCE, self.connection.exchange(request.as_bytes()));
-        let (status, answer) = exchange.await.with_context(|| format!("{method} {path} got no answer"))??;
+        let (status, answer) = exchange
+            .await
+            .with_context(|| format!("{method} {path} got no answer"))??;
         Ok((
             status,
-            serde_json::from_slice(answer).unwrap_or_else(|_| String::from_utf8_lossy(answer).into()),
+            serde_json::from_slice(answer)
+                .unwrap_or_else(|_| String::from_utf8_lossy(answer).into()),
         ))
     }
 }

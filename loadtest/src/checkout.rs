@@ -42,13 +42,32 @@ pub struct Checkouts {
     breaches: Vec<String>,
 }
 
-pub async fn run(&Settings { load, server_threads, postgres_pool }: &Settings) -> Result<Checkouts> {
+pub async fn run(
+    &Settings {
+        load,
+        server_threads,
+        postgres_pool,
+    }: &Settings,
+) -> Result<Checkouts> {
     let (stack, (sandbox, _sandbox_runs)) = (Stack::start(Mode::Standalone)?, Sandbox::start()?);
     // Each fan carries its own webhook, and so knows when its booking is confirmed.
-    sandbox.behave(Behaviour { webhook_copies: 0, ..Behaviour::default() });
+    sandbox.behave(Behaviour {
+        webhook_copies: 0,
+        ..Behaviour::default()
+    });
     stack.reset().await?;
-    let settings = [sandbox.settings(), vec![("HOTSEAT_POSTGRES_POOL", postgres_pool.to_string())]].concat();
-    let server = stack.serve_with(Build { threads: server_threads, ..Build::HOTSEAT }, &settings)?;
+    let settings = [
+        sandbox.settings(),
+        vec![("HOTSEAT_POSTGRES_POOL", postgres_pool.to_string())],
+    ]
+    .concat();
+    let server = stack.serve_with(
+        Build {
+            threads: server_threads,
+            ..Build::HOTSEAT
+        },
+        &settings,
+    )?;
     let venue = load.venue(Workload::Spread);
     venue.publish(&server.target).await?;
 
@@ -64,14 +83,21 @@ pub async fn run(&Settings { load, server_threads, postgres_pool }: &Settings) -
     let (cpu_before, started) = (stack.cpu(&server), Instant::now());
     let latencies = till.sell_for(load.seconds, load.connections).await?;
     let per_second = latencies.len() as f64 / started.elapsed().as_secs_f64();
-    let cpu =
-        stack.cpu(&server).zip(cpu_before).map(|(after, before)| after.per_request(before, latencies.len()));
+    let cpu = stack
+        .cpu(&server)
+        .zip(cpu_before)
+        .map(|(after, before)| after.per_request(before, latencies.len()));
 
-    let count = sqlx::query_scalar::<_, i64>("SELECT count(*) FROM booking WHERE status = 'CONFIRMED'");
-    let (confirmed, paid) = (count.fetch_one(&mut stack.connect().await?).await?, till.next.into_inner());
+    let count =
+        sqlx::query_scalar::<_, i64>("SELECT count(*) FROM booking WHERE status = 'CONFIRMED'");
+    let (confirmed, paid) = (
+        count.fetch_one(&mut stack.connect().await?).await?,
+        till.next.into_inner(),
+    );
     let breach = (confirmed != i64::from(paid))
         .then(|| format!("{paid} bookings were paid for, and {confirmed} are confirmed"));
-    let [p50_ms, p99_ms] = [0.5, 0.99].map(|quantile| latencies.value_at_quantile(quantile) as f64 / 1e3);
+    let [p50_ms, p99_ms] =
+        [0.5, 0.99].map(|quantile| latencies.value_at_quantile(quantile) as f64 / 1e3);
     Ok(Checkouts {
         per_second,
         p50_ms,
@@ -101,30 +127,60 @@ impl Till<'_> {
             anyhow::Ok(micros)
         };
         let mut latencies = Histogram::new(2)?;
-        try_join_all((0..fans).map(fan)).await?.into_iter().flatten().for_each(|micros| latencies += micros);
+        try_join_all((0..fans).map(fan))
+            .await?
+            .into_iter()
+            .flatten()
+            .for_each(|micros| latencies += micros);
         Ok(latencies)
     }
 
     async fn check_out(&self, api: &mut Api) -> Result<()> {
         let number = self.next.fetch_add(1, Relaxed);
-        let (fan, first) = (format!("fan-{number}"), number / self.venue.shows * self.party);
-        let seats: Vec<_> = (first..first + self.party).map(|seat| SeatId(seat).to_string()).collect();
+        let (fan, first) = (
+            format!("fan-{number}"),
+            number / self.venue.shows * self.party,
+        );
+        let seats: Vec<_> = (first..first + self.party)
+            .map(|seat| SeatId(seat).to_string())
+            .collect();
         let holds = self.venue.show_path(number % self.venue.shows) + "/holds";
-        let (_, hold) = api.for_fan(&fan, "only", "POST", &holds, &json!({"seats": seats})).await?;
+        let (_, hold) = api
+            .for_fan(&fan, "only", "POST", &holds, &json!({"seats": seats}))
+            .await?;
         let payments = format!(
             "/v1/bookings/{}/payments",
-            hold["booking_id"].as_str().with_context(|| hold.to_string())?
+            hold["booking_id"]
+                .as_str()
+                .with_context(|| hold.to_string())?
         );
-        let (_, payment) =
-            api.for_fan(&fan, "only", "POST", &payments, &json!({"gateway": "stripe"})).await?;
-        let intent = payment["payment_reference"].as_str().with_context(|| payment.to_string())?;
+        let (_, payment) = api
+            .for_fan(
+                &fan,
+                "only",
+                "POST",
+                &payments,
+                &json!({"gateway": "stripe"}),
+            )
+            .await?;
+        let intent = payment["payment_reference"]
+            .as_str()
+            .with_context(|| payment.to_string())?;
 
-        self.sandbox.books().act(intent, Action::Pay).map_err(anyhow::Error::msg)?;
+        self.sandbox
+            .books()
+            .act(intent, Action::Pay)
+            .map_err(anyhow::Error::msg)?;
         let paid = self.sandbox.books().orders[intent].clone();
         for event in Sandbox::events(&(paid, None)) {
             let (header, signature) = self.sandbox.sign(Provider::Stripe, &event);
             let (status, answer) = api
-                .send("POST", "/v1/webhooks/stripe", &format!("{header}: {signature}\r\n"), &event)
+                .send(
+                    "POST",
+                    "/v1/webhooks/stripe",
+                    &format!("{header}: {signature}\r\n"),
+                    &event,
+                )
                 .await?;
             ensure!(status == 200, "a webhook got {status}: {answer}");
         }
@@ -134,11 +190,21 @@ impl Till<'_> {
 
 impl Report for Checkouts {
     fn text(&self) -> String {
-        let Cpu { server, redis, postgres, generator } = self.cpu_micros_per_checkout.unwrap_or_default();
+        let Cpu {
+            server,
+            redis,
+            postgres,
+            generator,
+        } = self.cpu_micros_per_checkout.unwrap_or_default();
         format!(
             "{}\np50 {:.0} ms, p99 {:.0} ms. CPU a checkout, µs: server {server:.0}, Redis {redis:.0}, Postgres {postgres:.0}; \
              generator and sandbox {generator:.0}",
-            report::goals(&[Goal::at_least("checkouts a second", self.per_second, 1_000.0, "")]),
+            report::goals(&[Goal::at_least(
+                "checkouts a second",
+                self.per_second,
+                1_000.0,
+                ""
+            )]),
             self.p50_ms,
             self.p99_ms,
         )

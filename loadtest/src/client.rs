@@ -48,15 +48,25 @@ impl FromStr for Endpoint {
 
 impl Endpoint {
     pub fn is_loopback(&self) -> bool {
-        self.host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+        self.host
+            .parse::<std::net::IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
     }
 }
 
-#[expect(deprecated, reason = "it takes the provider that the Redis and Postgres clients already bring")]
+#[expect(
+    deprecated,
+    reason = "it takes the provider that the Redis and Postgres clients already bring"
+)]
 fn tls_connector() -> TlsConnector {
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    Arc::new(rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth()).into()
+    Arc::new(
+        rustls::ClientConfig::builder()
+            .with_root_certificates(roots)
+            .with_no_client_auth(),
+    )
+    .into()
 }
 
 /// Connects when first used, and again after any failure.
@@ -76,18 +86,30 @@ struct Head {
 
 impl Connection {
     pub fn new(endpoint: &Endpoint) -> Self {
-        Self { endpoint: endpoint.clone(), stream: None, received: Vec::with_capacity(4_096) }
+        Self {
+            endpoint: endpoint.clone(),
+            stream: None,
+            received: Vec::with_capacity(4_096),
+        }
     }
 
     pub async fn connect(&mut self) -> Result<()> {
         if self.stream.is_none() {
-            let Endpoint { host, port, tls, authority, .. } = &self.endpoint;
+            let Endpoint {
+                host,
+                port,
+                tls,
+                authority,
+                ..
+            } = &self.endpoint;
             let tcp = TcpStream::connect((&**host, *port))
                 .await
                 .with_context(|| format!("connecting to {authority}"))?;
             tcp.set_nodelay(true)?;
             self.stream = Some(match tls {
-                Some(tls) => Either::Right(Box::new(tls.connect(host.clone().try_into()?, tcp).await?)),
+                Some(tls) => {
+                    Either::Right(Box::new(tls.connect(host.clone().try_into()?, tcp).await?))
+                }
                 None => Either::Left(tcp),
             });
         }
@@ -105,15 +127,25 @@ impl Connection {
         stream.flush().await?;
         self.received.clear();
         loop {
-            ensure!(stream.read_buf(&mut self.received).await? > 0, "the server closed the connection");
-            ensure!(self.received.len() < MAX_ANSWER_BYTES, "the answer is too large");
-            let Some(head) = parse_head(&self.received)? else { continue };
+            ensure!(
+                stream.read_buf(&mut self.received).await? > 0,
+                "the server closed the connection"
+            );
+            ensure!(
+                self.received.len() < MAX_ANSWER_BYTES,
+                "the answer is too large"
+            );
+            let Some(head) = parse_head(&self.received)? else {
+                continue;
+            };
             let received = &self.received[head.length..];
             let body = match head.body_length {
                 Some(length) if received.len() >= length => head.length..head.length + length,
                 Some(_) => continue,
                 None => {
-                    let Some(body) = join_chunks(received)? else { continue };
+                    let Some(body) = join_chunks(received)? else {
+                        continue;
+                    };
                     self.received = body;
                     0..self.received.len()
                 }
@@ -127,9 +159,15 @@ impl Connection {
 fn parse_head(received: &[u8]) -> Result<Option<Head>> {
     let mut headers = [httparse::EMPTY_HEADER; 32];
     let mut response = httparse::Response::new(&mut headers);
-    let Status::Complete(length) = response.parse(received)? else { return Ok(None) };
-    let mut head =
-        Head { status: response.code.unwrap_or_default(), length, body_length: Some(0), closes: false };
+    let Status::Complete(length) = response.parse(received)? else {
+        return Ok(None);
+    };
+    let mut head = Head {
+        status: response.code.unwrap_or_default(),
+        length,
+        body_length: Some(0),
+        closes: false,
+    };
     for header in response.headers {
         if header.name.eq_ignore_ascii_case("content-length") {
             head.body_length = Some(str::from_utf8(header.value)?.parse()?);
@@ -145,11 +183,16 @@ fn parse_head(received: &[u8]) -> Result<Option<Head>> {
 /// `None` until the last chunk has arrived.
 fn join_chunks(mut received: &[u8]) -> Result<Option<Vec<u8>>> {
     let mut body = Vec::new();
-    while let Status::Complete((start, size)) =
-        httparse::parse_chunk_size(received).ok().context("a chunk is malformed")?
+    while let Status::Complete((start, size)) = httparse::parse_chunk_size(received)
+        .ok()
+        .context("a chunk is malformed")?
     {
-        let Some((chunk, rest)) = received[start..].split_at_checked(size as usize) else { break };
-        let Some(rest) = rest.strip_prefix(b"\r\n") else { break };
+        let Some((chunk, rest)) = received[start..].split_at_checked(size as usize) else {
+            break;
+        };
+        let Some(rest) = rest.strip_prefix(b"\r\n") else {
+            break;
+        };
         if size == 0 {
             return Ok(Some(body));
         }

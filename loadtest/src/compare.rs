@@ -58,7 +58,12 @@ impl Series {
 
     /// The median of each round's ratio.
     fn over(&self, other: &Self, figure: impl Fn(&Outcome) -> f64) -> f64 {
-        median(self.runs.iter().zip(&other.runs).map(|(ours, theirs)| figure(ours) / figure(theirs)))
+        median(
+            self.runs
+                .iter()
+                .zip(&other.runs)
+                .map(|(ours, theirs)| figure(ours) / figure(theirs)),
+        )
     }
 }
 
@@ -70,7 +75,8 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     async fn run(&self, trial: Trial) -> Result<Outcome> {
-        self.progress.set_message(format!("{:?}, {:?}", trial.workload, trial.build.design).to_lowercase());
+        self.progress
+            .set_message(format!("{:?}, {:?}", trial.workload, trial.build.design).to_lowercase());
         let mut answers = Default::default();
         for _ in 0..TRIES {
             let outcome = run_locally(&self.stack, trial).await?;
@@ -89,11 +95,22 @@ impl Bench<'_> {
 
     /// The quickest of `builds`, from a brief run of each.
     async fn best_of(&self, builds: Vec<Build>, workload: Workload) -> Result<Build> {
-        let load = Load { seconds: self.settings.load.seconds.min(2), ..self.settings.load };
+        let load = Load {
+            seconds: self.settings.load.seconds.min(2),
+            ..self.settings.load
+        };
         let mut best = (0.0, builds[0]);
         for &build in builds.iter().filter(|_| builds.len() > 1) {
             self.progress.inc_length(1);
-            let rate = self.run(Trial { build, workload, load, flush: false }).await?.per_second;
+            let rate = self
+                .run(Trial {
+                    build,
+                    workload,
+                    load,
+                    flush: false,
+                })
+                .await?
+                .per_second;
             best = if rate > best.0 { (rate, build) } else { best };
         }
         Ok(best.1)
@@ -101,10 +118,21 @@ impl Bench<'_> {
 
     /// Every design gets its best pool size, and its best number of threads: the cores are shared.
     async fn trial(&self, design: Design, workload: Workload) -> Result<Trial> {
-        let pools = if design == Design::Hotseat { &self.settings.pools[..1] } else { &self.settings.pools };
+        let pools = if design == Design::Hotseat {
+            &self.settings.pools[..1]
+        } else {
+            &self.settings.pools
+        };
         let build = self
             .best_of(
-                pools.iter().map(|&pool| Build { design, pool: pool.into(), threads: None }).collect(),
+                pools
+                    .iter()
+                    .map(|&pool| Build {
+                        design,
+                        pool: pool.into(),
+                        threads: None,
+                    })
+                    .collect(),
                 workload,
             )
             .await?;
@@ -112,20 +140,46 @@ impl Bench<'_> {
         let threads = self
             .settings
             .server_threads
-            .map_or([cores, cores.div_ceil(2)].repeat(2), |threads| vec![threads]);
+            .map_or([cores, cores.div_ceil(2)].repeat(2), |threads| {
+                vec![threads]
+            });
         let build = self
             .best_of(
-                threads.into_iter().map(|threads| Build { threads: Some(threads), ..build }).collect(),
+                threads
+                    .into_iter()
+                    .map(|threads| Build {
+                        threads: Some(threads),
+                        ..build
+                    })
+                    .collect(),
                 workload,
             )
             .await?;
-        Ok(Trial { build, workload, load: self.settings.load, flush: false })
+        Ok(Trial {
+            build,
+            workload,
+            load: self.settings.load,
+            flush: false,
+        })
     }
 
     async fn in_turns<const N: usize>(&self, trials: [Trial; N]) -> Result<[Series; N]> {
-        let mut series =
-            trials.map(|Trial { build: Build { design, pool, threads }, workload, load, .. }| {
-                let rate = load.rate.map(|rate| format!(" at {rate}/s")).unwrap_or_default();
+        let mut series = trials.map(
+            |Trial {
+                 build:
+                     Build {
+                         design,
+                         pool,
+                         threads,
+                     },
+                 workload,
+                 load,
+                 ..
+             }| {
+                let rate = load
+                    .rate
+                    .map(|rate| format!(" at {rate}/s"))
+                    .unwrap_or_default();
                 let pool = (design != Design::Hotseat).then_some(pool);
                 Series {
                     name: format!("{workload:?}{rate}").to_lowercase(),
@@ -134,7 +188,8 @@ impl Bench<'_> {
                     threads,
                     runs: Vec::new(),
                 }
-            });
+            },
+        );
         for round in 0..self.settings.rounds as usize {
             for index in (0..N).map(|place| (place + round) % N) {
                 series[index].runs.push(self.run(trials[index]).await?);
@@ -165,24 +220,67 @@ pub async fn run(settings: &Settings) -> Result<Comparison> {
     let storm = bench.in_turns(all_designs(Storm).await?).await?;
     let trials = all_designs(Spread).await?;
     let spread = bench.in_turns(trials).await?;
-    let load = Load { rate: Some((0.9 * spread[1].median(rate)).ceil() as u32), ..settings.load };
-    let paced = bench.in_turns([trials[0], trials[1]].map(|trial| Trial { load, ..trial })).await?;
+    let load = Load {
+        rate: Some((0.9 * spread[1].median(rate)).ceil() as u32),
+        ..settings.load
+    };
+    let paced = bench
+        .in_turns([trials[0], trials[1]].map(|trial| Trial { load, ..trial }))
+        .await?;
     let healthz = bench.trial(Hotseat, Healthz).await?;
-    let reads = bench.in_turns([Trial { workload: Seatmap, ..healthz }, healthz]).await?;
+    let reads = bench
+        .in_turns([
+            Trial {
+                workload: Seatmap,
+                ..healthz
+            },
+            healthz,
+        ])
+        .await?;
     bench.progress.set_message("rebuild");
     let rebuilds = rebuild::measure(&bench.stack, settings.stadium, settings.rounds).await?;
 
-    let (seat_maps, p99) = (reads[0].over(&reads[1], rate), paced[0].over(&paced[1], |run| run.p99_ms));
+    let (seat_maps, p99) = (
+        reads[0].over(&reads[1], rate),
+        paced[0].over(&paced[1], |run| run.p99_ms),
+    );
     let rebuild_seconds = median(rebuilds.iter().map(|rebuild| rebuild.seconds));
     let targets = vec![
-        Goal::at_least("storm, over baseline redis", storm[0].over(&storm[1], rate), 2.5, "x").aiming_at(4.0),
-        Goal::at_least("spread, over baseline redis", spread[0].over(&spread[1], rate), 2.0, "x")
-            .aiming_at(4.0),
-        Goal::at_least("spread, over baseline postgres", spread[0].over(&spread[2], rate), 3.5, "x")
-            .aiming_at(6.0),
-        Goal::at_least("seat map, as a share of /healthz", 100.0 * seat_maps, 75.0, "%").aiming_at(90.0),
-        Goal::at_most("p99 of paced spread, as a share of baseline redis's", 100.0 * p99, 50.0, "%")
-            .aiming_at(20.0),
+        Goal::at_least(
+            "storm, over baseline redis",
+            storm[0].over(&storm[1], rate),
+            2.5,
+            "x",
+        )
+        .aiming_at(4.0),
+        Goal::at_least(
+            "spread, over baseline redis",
+            spread[0].over(&spread[1], rate),
+            2.0,
+            "x",
+        )
+        .aiming_at(4.0),
+        Goal::at_least(
+            "spread, over baseline postgres",
+            spread[0].over(&spread[2], rate),
+            3.5,
+            "x",
+        )
+        .aiming_at(6.0),
+        Goal::at_least(
+            "seat map, as a share of /healthz",
+            100.0 * seat_maps,
+            75.0,
+            "%",
+        )
+        .aiming_at(90.0),
+        Goal::at_most(
+            "p99 of paced spread, as a share of baseline redis's",
+            100.0 * p99,
+            50.0,
+            "%",
+        )
+        .aiming_at(20.0),
         Goal::at_most("rebuild of a sold-out stadium", rebuild_seconds, 1.0, " s").aiming_at(0.5),
         Goal::at_most(
             "p99 of its scripts",
@@ -191,12 +289,21 @@ pub async fn run(settings: &Settings) -> Result<Comparison> {
             " ms",
         ),
     ];
-    let series: Vec<_> = storm.into_iter().chain(spread).chain(paced).chain(reads).collect();
+    let series: Vec<_> = storm
+        .into_iter()
+        .chain(spread)
+        .chain(paced)
+        .chain(reads)
+        .collect();
     let breaches = series.iter().flat_map(|series| {
         let found = series.runs.iter().flat_map(|run| &run.breaches);
         found.map(|breach| format!("{}, {:?}: {breach}", series.name, series.design))
     });
-    Ok(Comparison { breaches: breaches.collect(), series, targets })
+    Ok(Comparison {
+        breaches: breaches.collect(),
+        series,
+        targets,
+    })
 }
 
 impl Report for Comparison {
@@ -205,7 +312,10 @@ impl Report for Comparison {
             let cpu = |part: fn(crate::cpu::Cpu) -> f64| {
                 series.median(|run| run.cpu_micros_per_request.map_or(f64::NAN, part))
             };
-            let pool = series.pool.map(|pool| format!(", pool {pool}")).unwrap_or_default();
+            let pool = series
+                .pool
+                .map(|pool| format!(", pool {pool}"))
+                .unwrap_or_default();
             [
                 series.name.clone(),
                 format!("{:?}{pool}", series.design).to_lowercase(),
@@ -233,7 +343,11 @@ impl Report for Comparison {
             "CPU µs: server + Redis + Postgres",
             "generator µs",
         ];
-        format!("{}\n\n{}", report::table(header, figures), report::goals(&self.targets))
+        format!(
+            "{}\n\n{}",
+            report::table(header, figures),
+            report::goals(&self.targets)
+        )
     }
 
     fn breaches(&self) -> &[String] {

@@ -43,7 +43,10 @@ fn stat(pid: u32) -> Option<Stat> {
     let fields: Vec<_> = line.rsplit_once(") ")?.1.split(' ').collect();
     let tick_micros = 1e6 / sysconf(SysconfVar::CLK_TCK).ok()?? as f64;
     let micros = |at: usize| {
-        Some((fields.get(at)?.parse::<f64>().ok()? + fields.get(at + 1)?.parse::<f64>().ok()?) * tick_micros)
+        Some(
+            (fields.get(at)?.parse::<f64>().ok()? + fields.get(at + 1)?.parse::<f64>().ok()?)
+                * tick_micros,
+        )
     };
     Some(Stat {
         parent: fields.get(1)?.parse().ok()?,
@@ -62,7 +65,8 @@ pub fn children(parent: u32) -> Vec<u32> {
         .flatten()
         .flatten()
         .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    pids.filter(|&pid| stat(pid).is_some_and(|stat| stat.parent == parent)).collect()
+    pids.filter(|&pid| stat(pid).is_some_and(|stat| stat.parent == parent))
+        .collect()
 }
 
 pub fn of_family(pid: u32) -> Option<f64> {
@@ -70,14 +74,18 @@ pub fn of_family(pid: u32) -> Option<f64> {
     Some(
         head.own_micros
             + head.ended_children_micros
-            + children(pid).into_iter().filter_map(of_process).sum::<f64>(),
+            + children(pid)
+                .into_iter()
+                .filter_map(of_process)
+                .sum::<f64>(),
     )
 }
 
 /// Not a number where there is no `/proc`.
 pub fn resident_mb(pid: u32) -> f64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-    let kb =
-        status.split_once("VmRSS:").and_then(|(_, rest)| rest.split_whitespace().next()?.parse::<f64>().ok());
+    let kb = status
+        .split_once("VmRSS:")
+        .and_then(|(_, rest)| rest.split_whitespace().next()?.parse::<f64>().ok());
     kb.map_or(f64::NAN, |kb| kb / 1_024.0)
 }

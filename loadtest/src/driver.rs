@@ -43,11 +43,17 @@ pub struct Tally {
 
 impl Tally {
     fn new() -> Self {
-        Self { latencies: BTreeMap::new(), elapsed: Duration::ZERO, wins: Vec::new() }
+        Self {
+            latencies: BTreeMap::new(),
+            elapsed: Duration::ZERO,
+            wins: Vec::new(),
+        }
     }
 
     fn of_status(&mut self, status: u16) -> &mut Histogram<u32> {
-        self.latencies.entry(status).or_insert_with(|| Histogram::new(2).expect("two digits are allowed"))
+        self.latencies
+            .entry(status)
+            .or_insert_with(|| Histogram::new(2).expect("two digits are allowed"))
     }
 
     fn merge(&mut self, other: Self) -> Result<()> {
@@ -90,18 +96,34 @@ pub async fn drive(
     tokio::task::spawn_blocking(generate).await?
 }
 
-async fn generate(endpoint: &Endpoint, script: Script, pace: Pace, stop: CancellationToken) -> Result<Tally> {
-    let mut connections: Vec<_> = (0..pace.connections).map(|_| Connection::new(endpoint)).collect();
+async fn generate(
+    endpoint: &Endpoint,
+    script: Script,
+    pace: Pace,
+    stop: CancellationToken,
+) -> Result<Tally> {
+    let mut connections: Vec<_> = (0..pace.connections)
+        .map(|_| Connection::new(endpoint))
+        .collect();
     futures_util::future::try_join_all(connections.iter_mut().map(Connection::connect)).await?;
 
-    let run = Arc::new(Run { script, pace, start: Instant::now(), next_slot: AtomicU64::new(0), stop });
+    let run = Arc::new(Run {
+        script,
+        pace,
+        start: Instant::now(),
+        next_slot: AtomicU64::new(0),
+        stop,
+    });
     let mut fans = JoinSet::new();
     for (index, connection) in connections.into_iter().enumerate() {
         let run = run.clone();
         fans.spawn(async move {
             let mut tally = Tally::new();
             let cut_off = run.start + pace.warm_up + pace.measured + STRAGGLERS;
-            if timeout_at(cut_off, run.converse(index, connection, &mut tally)).await.is_err() {
+            if timeout_at(cut_off, run.converse(index, connection, &mut tally))
+                .await
+                .is_err()
+            {
                 *tally.of_status(NO_ANSWER) += STRAGGLERS.as_micros() as u64;
             }
             tally
@@ -118,12 +140,18 @@ impl Run {
     async fn converse(&self, index: usize, mut connection: Connection, tally: &mut Tally) {
         let measured_from = self.start + self.pace.warm_up;
         let end = measured_from + self.pace.measured;
-        let (mut random, stop) = (SmallRng::seed_from_u64(index as u64), self.stop.child_token());
+        let (mut random, stop) = (
+            SmallRng::seed_from_u64(index as u64),
+            self.stop.child_token(),
+        );
         let (mut request, mut body, mut now) = (Vec::new(), Vec::new(), Instant::now());
         while !stop.is_cancelled() {
             let due = match self.pace.rate {
                 Some(rate) => {
-                    self.start + Duration::from_secs_f64(self.next_slot.fetch_add(1, Relaxed) as f64 / rate)
+                    self.start
+                        + Duration::from_secs_f64(
+                            self.next_slot.fetch_add(1, Relaxed) as f64 / rate,
+                        )
                 }
                 None => now,
             };
@@ -133,11 +161,23 @@ impl Run {
                 stop.run_until_cancelled(sleep_until(due)).await;
                 now = Instant::now();
             }
-            let Some(ask) = self.script.next(index, &mut random, &mut request, &mut body) else { return };
-            let status = connection.exchange(&request).await.map_or(NO_ANSWER, |(status, _)| status);
+            let Some(ask) = self
+                .script
+                .next(index, &mut random, &mut request, &mut body)
+            else {
+                return;
+            };
+            let status = connection
+                .exchange(&request)
+                .await
+                .map_or(NO_ANSWER, |(status, _)| status);
             let sent = std::mem::replace(&mut now, Instant::now());
             if let (Ask::Hold(seats), 201) = (ask, status) {
-                tally.wins.push(Win { seats, sent: sent - self.start, answered: now - self.start });
+                tally.wins.push(Win {
+                    seats,
+                    sent: sent - self.start,
+                    answered: now - self.start,
+                });
             }
             if now >= measured_from && self.script.measures(index) {
                 *tally.of_status(status) += (now - due).as_micros() as u64;

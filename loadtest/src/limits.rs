@@ -54,9 +54,16 @@ struct Bench<'a> {
 }
 
 pub async fn run(settings: &Settings) -> Result<Findings> {
-    let mut bench = Bench { settings, stack: Stack::start(Mode::Standalone)?, found: Findings::default() };
-    let cases =
-        if settings.cases.is_empty() { clap::ValueEnum::value_variants() } else { &settings.cases[..] };
+    let mut bench = Bench {
+        settings,
+        stack: Stack::start(Mode::Standalone)?,
+        found: Findings::default(),
+    };
+    let cases = if settings.cases.is_empty() {
+        clap::ValueEnum::value_variants()
+    } else {
+        &settings.cases[..]
+    };
     let progress = report::progress(cases.len() as u64);
     for case in cases {
         bench.stack.reset().await?;
@@ -77,35 +84,79 @@ async fn publish(server: &Server, workload: Workload, load: Load) -> Result<Venu
     venue.publish(&server.target).await.map(|()| venue)
 }
 
-async fn send(server: &Server, workload: Workload, load: Load, venue: &Venue) -> Result<(Outcome, Tally)> {
-    let tally = load.send(workload, venue, &server.target, CancellationToken::new()).await?;
+async fn send(
+    server: &Server,
+    workload: Workload,
+    load: Load,
+    venue: &Venue,
+) -> Result<(Outcome, Tally)> {
+    let tally = load
+        .send(workload, venue, &server.target, CancellationToken::new())
+        .await?;
     Ok((Outcome::new(workload, venue, &tally)?, tally))
 }
 
 fn refused(outcome: &Outcome) -> f64 {
-    outcome.answers.iter().filter(|(status, _)| **status != 201).map(|(_, count)| count).sum::<u64>() as f64
+    outcome
+        .answers
+        .iter()
+        .filter(|(status, _)| **status != 201)
+        .map(|(_, count)| count)
+        .sum::<u64>() as f64
 }
 
 impl Bench<'_> {
-    fn note(&mut self, goals: impl IntoIterator<Item = Goal>, runs: impl IntoIterator<Item = Outcome>) {
+    fn note(
+        &mut self,
+        goals: impl IntoIterator<Item = Goal>,
+        runs: impl IntoIterator<Item = Outcome>,
+    ) {
         self.found.goals.extend(goals);
-        self.found.breaches.extend(runs.into_iter().flat_map(|run| run.breaches));
+        self.found
+            .breaches
+            .extend(runs.into_iter().flat_map(|run| run.breaches));
     }
 
     /// A light, even load on one show.
     fn quiet(&self) -> Load {
-        Load { rate: Some(200), shows: 1, connections: 64, ..self.settings.load }
+        Load {
+            rate: Some(200),
+            shows: 1,
+            connections: 64,
+            ..self.settings.load
+        }
     }
 
     async fn overload(&mut self) -> Result<()> {
         let server = self.stack.serve(Build::HOTSEAT)?;
-        self.stack.connect().await?.execute(include_str!("sql/slow_commits.sql")).await?;
-        let closed = Load { connections: 4 * self.settings.load.connections, ..self.settings.load };
-        let (peak, _) = send(&server, Spread, closed, &publish(&server, Spread, closed).await?).await?;
+        self.stack
+            .connect()
+            .await?
+            .execute(include_str!("sql/slow_commits.sql"))
+            .await?;
+        let closed = Load {
+            connections: 4 * self.settings.load.connections,
+            ..self.settings.load
+        };
+        let (peak, _) = send(
+            &server,
+            Spread,
+            closed,
+            &publish(&server, Spread, closed).await?,
+        )
+        .await?;
 
         let rate = Some((3.0 * peak.per_second).ceil() as u32);
-        let open = Load { rate, connections: 4 * closed.connections, seconds: 4 * closed.seconds, ..closed };
-        let (venue, pid) = (publish(&server, Spread, open).await?, server.instance.process.pid());
+        let open = Load {
+            rate,
+            connections: 4 * closed.connections,
+            seconds: 4 * closed.seconds,
+            ..closed
+        };
+        let (venue, pid) = (
+            publish(&server, Spread, open).await?,
+            server.instance.process.pid(),
+        );
         let memory = async {
             let quarter = Duration::from_secs(closed.seconds.into());
             sleep(Duration::from_secs(open.warm_up.into()) + quarter).await;
@@ -113,11 +164,11 @@ impl Bench<'_> {
             sleep(quarter * 11 / 4).await;
             anyhow::Ok(resident_mb(pid) / early)
         };
-        let ((overloaded, tally), growth) = tokio::try_join!(send(&server, Spread, open, &venue), memory)?;
-        let refusal_ms = tally
-            .latencies
-            .get(&503)
-            .map_or(f64::NAN, |latencies| latencies.value_at_quantile(0.99) as f64 / 1e3);
+        let ((overloaded, tally), growth) =
+            tokio::try_join!(send(&server, Spread, open, &venue), memory)?;
+        let refusal_ms = tally.latencies.get(&503).map_or(f64::NAN, |latencies| {
+            latencies.value_at_quantile(0.99) as f64 / 1e3
+        });
         let goals = [
             Goal::at_least(
                 "overload: goodput, as a share of the peak",
@@ -141,13 +192,19 @@ impl Bench<'_> {
         let server = self.stack.serve(Build::HOTSEAT)?;
         let (quiet, crowd) = (
             self.quiet(),
-            Load { connections: 8 * self.settings.load.connections, shows: 1, ..self.settings.load },
+            Load {
+                connections: 8 * self.settings.load.connections,
+                shows: 1,
+                ..self.settings.load
+            },
         );
         let (mut p99_ms, mut refusals) = (0.0_f64, 0.0);
         // A storm of losers loads Redis, and one of winners fills the commit queue.
         for storm in [Storm, Spread] {
-            let (quiet_venue, stormed) =
-                (publish(&server, Spread, quiet).await?, publish(&server, storm, crowd).await?);
+            let (quiet_venue, stormed) = (
+                publish(&server, Spread, quiet).await?,
+                publish(&server, storm, crowd).await?,
+            );
             let ((quiet, _), (storm, _)) = tokio::try_join!(
                 send(&server, Spread, quiet, &quiet_venue),
                 send(&server, storm, crowd, &stormed)
@@ -174,8 +231,13 @@ impl Bench<'_> {
                     self.stack.reset().await?;
                 }
                 let server = self.stack.serve(Build::HOTSEAT)?;
-                let (outcome, _) =
-                    send(&server, Spread, load, &publish(&server, Spread, load).await?).await?;
+                let (outcome, _) = send(
+                    &server,
+                    Spread,
+                    load,
+                    &publish(&server, Spread, load).await?,
+                )
+                .await?;
                 most_mb = most_mb.max(resident_mb(server.instance.process.pid()));
                 rates.push(outcome.per_second);
                 self.note([], [outcome]);
@@ -188,19 +250,35 @@ impl Bench<'_> {
 
     /// Runs `sql`, with `count` for `:count`, on a database that has one show to copy.
     async fn fill(&self, sql: &str, count: u32) -> Result<()> {
-        Venue::new(1, 250, 480).publish(&self.stack.serve(Build::HOTSEAT)?.target).await?;
+        Venue::new(1, 250, 480)
+            .publish(&self.stack.serve(Build::HOTSEAT)?.target)
+            .await?;
         let mut db = self.stack.connect().await?;
-        db.execute(AssertSqlSafe(sql.replace(":count", &count.to_string()))).await?;
+        db.execute(AssertSqlSafe(sql.replace(":count", &count.to_string())))
+            .await?;
         db.execute("VACUUM ANALYZE").await?;
         Ok(())
     }
 
     async fn many_shows(&mut self) -> Result<()> {
-        self.fill(include_str!("sql/many_shows.sql"), self.settings.published_shows).await?;
-        let (share, most_mb) =
-            self.against_empty(Load { shows: self.settings.active_shows, ..self.settings.load }).await?;
+        self.fill(
+            include_str!("sql/many_shows.sql"),
+            self.settings.published_shows,
+        )
+        .await?;
+        let (share, most_mb) = self
+            .against_empty(Load {
+                shows: self.settings.active_shows,
+                ..self.settings.load
+            })
+            .await?;
         let goals = [
-            Goal::at_least("many shows: hold rate, as a share of the usual", share, 80.0, "%"),
+            Goal::at_least(
+                "many shows: hold rate, as a share of the usual",
+                share,
+                80.0,
+                "%",
+            ),
             Goal::at_most("many shows: an instance's memory", most_mb, 300.0, " MB"),
         ];
         self.note(goals, []);
@@ -208,14 +286,28 @@ impl Bench<'_> {
     }
 
     async fn long_past(&mut self) -> Result<()> {
-        self.fill(include_str!("sql/long_past.sql"), self.settings.old_bookings).await?;
-        self.stack.connect().await?.execute("SELECT pg_stat_reset()").await?;
+        self.fill(
+            include_str!("sql/long_past.sql"),
+            self.settings.old_bookings,
+        )
+        .await?;
+        self.stack
+            .connect()
+            .await?
+            .execute("SELECT pg_stat_reset()")
+            .await?;
         let (share, _) = self.against_empty(self.settings.load).await?;
-        let scans =
-            "SELECT sum(seq_scan)::float8 FROM pg_stat_user_tables WHERE relname IN ('booking', 'show_seat')";
-        let scans = sqlx::query_scalar(scans).fetch_one(&mut self.stack.connect().await?).await?;
+        let scans = "SELECT sum(seq_scan)::float8 FROM pg_stat_user_tables WHERE relname IN ('booking', 'show_seat')";
+        let scans = sqlx::query_scalar(scans)
+            .fetch_one(&mut self.stack.connect().await?)
+            .await?;
         let goals = [
-            Goal::at_least("a long past: hold rate, as a share of the usual", share, 80.0, "%"),
+            Goal::at_least(
+                "a long past: hold rate, as a share of the usual",
+                share,
+                80.0,
+                "%",
+            ),
             Goal::at_most("a long past: scans of a whole large table", scans, 0.0, ""),
         ];
         self.note(goals, []);
@@ -223,11 +315,20 @@ impl Bench<'_> {
     }
 
     async fn bad_clients(&mut self) -> Result<()> {
-        let (server, quiet, flood) = (self.stack.serve(Build::HOTSEAT)?, self.quiet(), self.settings.load);
-        let (venue, stadium) = (publish(&server, Spread, quiet).await?, Venue::new(1, 60_000, 480));
+        let (server, quiet, flood) = (
+            self.stack.serve(Build::HOTSEAT)?,
+            self.quiet(),
+            self.settings.load,
+        );
+        let (venue, stadium) = (
+            publish(&server, Spread, quiet).await?,
+            Venue::new(1, 60_000, 480),
+        );
         stadium.publish(&server.target).await?;
         let layout = stadium.show_path(0) + "/layout";
-        Api::new(&server.target).admin("GET", &layout, &Value::Null).await?;
+        Api::new(&server.target)
+            .admin("GET", &layout, &Value::Null)
+            .await?;
 
         let mut idlers = Vec::new();
         for idler in 0..4 * flood.connections {
@@ -236,20 +337,30 @@ impl Bench<'_> {
             let end = if idler % 8 == 0 { "\r\n\r\n" } else { "" };
             stream
                 .write_all(
-                    format!("GET {layout} HTTP/1.1\r\nhost: test\r\nx: {}{end}", "x".repeat(8_000))
-                        .as_bytes(),
+                    format!(
+                        "GET {layout} HTTP/1.1\r\nhost: test\r\nx: {}{end}",
+                        "x".repeat(8_000)
+                    )
+                    .as_bytes(),
                 )
                 .await?;
             idlers.push(stream);
         }
         let mut db = self.stack.connect().await?;
         let lookups = "SELECT sum(seq_scan + idx_scan)::float8 FROM pg_stat_user_tables WHERE relname IN ('show_change', 'show') AND idx_scan IS NOT NULL";
-        let (before, started): (f64, _) =
-            (sqlx::query_scalar(lookups).fetch_one(&mut db).await?, Instant::now());
-        let ((quiet, held), _) =
-            tokio::try_join!(send(&server, Spread, quiet, &venue), send(&server, Unknown, flood, &venue))?;
+        let (before, started): (f64, _) = (
+            sqlx::query_scalar(lookups).fetch_one(&mut db).await?,
+            Instant::now(),
+        );
+        let ((quiet, held), _) = tokio::try_join!(
+            send(&server, Spread, quiet, &venue),
+            send(&server, Unknown, flood, &venue)
+        )?;
         // Committing a hold looks its show up once.
-        let after = sqlx::query_scalar::<_, f64>(lookups).fetch_one(&mut db).await? - held.wins.len() as f64;
+        let after = sqlx::query_scalar::<_, f64>(lookups)
+            .fetch_one(&mut db)
+            .await?
+            - held.wins.len() as f64;
         let goals = [
             Goal::at_most(
                 "bad clients: queries a second for unknown shows",
@@ -264,7 +375,12 @@ impl Bench<'_> {
                 " MB",
             ),
             Goal::at_most("bad clients: p99 of the others", quiet.p99_ms, 300.0, " ms"),
-            Goal::at_most("bad clients: refusals of the others", refused(&quiet), 0.0, ""),
+            Goal::at_most(
+                "bad clients: refusals of the others",
+                refused(&quiet),
+                0.0,
+                "",
+            ),
         ];
         self.note(goals, [quiet]);
         Ok(())

@@ -16,8 +16,12 @@ pub struct Told {
 
 /// Each story is what one queue token was told, in order.
 pub fn moved_places(stories: &[Vec<Told>]) -> Vec<String> {
-    let places =
-        stories.iter().map(|story| story.iter().filter_map(|told| told.place).collect::<HashSet<_>>());
+    let places = stories.iter().map(|story| {
+        story
+            .iter()
+            .filter_map(|told| told.place)
+            .collect::<HashSet<_>>()
+    });
     places
         .filter(|places| places.len() > 1)
         .map(|places| format!("one fan had the places {places:?}"))
@@ -26,13 +30,23 @@ pub fn moved_places(stories: &[Vec<Told>]) -> Vec<String> {
 
 /// Holds only while Redis loses nothing.
 pub fn shared_places(stories: &[Vec<Told>]) -> Vec<String> {
-    let (places, mut seen) = (stories.iter().filter_map(|story| story.last()?.place), HashSet::new());
-    places.filter(|&place| !seen.insert(place)).map(|place| format!("two fans had place {place}")).collect()
+    let (places, mut seen) = (
+        stories.iter().filter_map(|story| story.last()?.place),
+        HashSet::new(),
+    );
+    places
+        .filter(|&place| !seen.insert(place))
+        .map(|place| format!("two fans had place {place}"))
+        .collect()
 }
 
 pub fn setbacks(stories: &[Vec<Told>]) -> Vec<String> {
-    let positions =
-        stories.iter().map(|story| story.iter().filter_map(|told| told.position).collect::<Vec<_>>());
+    let positions = stories.iter().map(|story| {
+        story
+            .iter()
+            .filter_map(|told| told.position)
+            .collect::<Vec<_>>()
+    });
     positions
         .filter(|told| !told.iter().rev().is_sorted())
         .map(|told| format!("a fan went backwards: {told:?}"))
@@ -41,8 +55,11 @@ pub fn setbacks(stories: &[Vec<Told>]) -> Vec<String> {
 
 /// `admitted` is how many the room has let in.
 pub fn early_entries(stories: &[Vec<Told>], admitted: u64) -> Vec<String> {
-    let places =
-        stories.iter().flatten().filter(|told| told.admission_token.is_some()).filter_map(|told| told.place);
+    let places = stories
+        .iter()
+        .flatten()
+        .filter(|told| told.admission_token.is_some())
+        .filter_map(|told| told.place);
     places
         .filter(|&place| u64::from(place) >= admitted)
         .map(|place| format!("place {place} got in, with the front at {admitted}"))

@@ -66,7 +66,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, json, process } = Cli::parse();
+    let Cli {
+        command,
+        json,
+        process,
+    } = Cli::parse();
     process.run(async {
         let is_clean = match command {
             Command::Run(settings) => report::print(&run::run(&settings).await?, json),
@@ -79,6 +83,10 @@ fn main() -> ExitCode {
             Command::Tickets(settings) => report::print(&tickets::run(&settings).await?, json),
             Command::Serve(settings) => baseline::serve(&settings).await.map(|()| true)?,
         };
-        Ok(if is_clean { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(if is_clean {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        })
     })
 }

@@ -20,16 +20,28 @@ pub struct Win {
 pub fn double_holds(venue: &Venue, wins: &[Win]) -> Vec<String> {
     let hold_time = Duration::from_secs(venue.hold_seconds.into()) - ROUNDING;
     let mut spans = Vec::new();
-    for Win { seats, sent, answered } in wins.iter().filter(|win| win.answered < win.sent + hold_time) {
+    for Win {
+        seats,
+        sent,
+        answered,
+    } in wins
+        .iter()
+        .filter(|win| win.answered < win.sent + hold_time)
+    {
         spans.extend(
             (seats.first..seats.first + seats.count)
                 .map(|seat| ((seats.show, seat), *answered, *sent + hold_time)),
         );
     }
     spans.sort_unstable();
-    let overlaps = spans.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[1].1 < pair[0].2);
+    let overlaps = spans
+        .windows(2)
+        .filter(|pair| pair[0].0 == pair[1].0 && pair[1].1 < pair[0].2);
     let describe = |((show, seat), from, _)| {
-        format!("seat {} of show {show} had two owners at {from:.3?}", SeatId(seat))
+        format!(
+            "seat {} of show {show} had two owners at {from:.3?}",
+            SeatId(seat)
+        )
     };
     overlaps.map(|pair| describe(pair[1])).collect()
 }
@@ -40,7 +52,15 @@ mod tests {
 
     fn win(first: u32, sent_ms: u64, answered_ms: u64) -> Win {
         let [sent, answered] = [sent_ms, answered_ms].map(Duration::from_millis);
-        Win { seats: Seats { show: 0, first, count: 2 }, sent, answered }
+        Win {
+            seats: Seats {
+                show: 0,
+                first,
+                count: 2,
+            },
+            sent,
+            answered,
+        }
     }
 
     #[test]

@@ -29,13 +29,29 @@ pub async fn measure(stack: &Stack, seats: u32, times: u32) -> Result<Vec<Rebuil
     for _ in 0..times {
         stack.redis.nodes[0].command::<()>(&["FLUSHALL"])?;
         stack.redis.nodes[0].command::<()>(&["CONFIG", "RESETSTAT"])?;
-        let (started, last_seat) = (Instant::now(), json!({"seats": [SeatId(seats - 1).to_string()]}));
-        let (status, answer) =
-            api.for_fan("latecomer", "late", "POST", &(venue.show_path(0) + "/holds"), &last_seat).await?;
+        let (started, last_seat) = (
+            Instant::now(),
+            json!({"seats": [SeatId(seats - 1).to_string()]}),
+        );
+        let (status, answer) = api
+            .for_fan(
+                "latecomer",
+                "late",
+                "POST",
+                &(venue.show_path(0) + "/holds"),
+                &last_seat,
+            )
+            .await?;
         let seconds = started.elapsed().as_secs_f64();
-        ensure!(status == 409, "a hold on a sold-out show got {status}: {answer}");
+        ensure!(
+            status == 409,
+            "a hold on a sold-out show got {status}: {answer}"
+        );
 
-        rebuilds.push(Rebuild { seconds, script_p99_ms: stack.script_p99_ms()? });
+        rebuilds.push(Rebuild {
+            seconds,
+            script_p99_ms: stack.script_p99_ms()?,
+        });
     }
     Ok(rebuilds)
 }
@@ -43,9 +59,15 @@ pub async fn measure(stack: &Stack, seats: u32, times: u32) -> Result<Vec<Rebuil
 async fn sell(target: &Target, venue: &Venue, seller: u32) -> Result<()> {
     let mut api = Api::new(target);
     for first in (seller * PARTY..venue.seats).step_by((SELLERS * PARTY) as usize) {
-        let seats: Vec<_> =
-            (first..venue.seats.min(first + PARTY)).map(|seat| SeatId(seat).to_string()).collect();
-        api.buy(&format!("fan-{first}"), &venue.show_path(0), &json!({"seats": seats})).await?;
+        let seats: Vec<_> = (first..venue.seats.min(first + PARTY))
+            .map(|seat| SeatId(seat).to_string())
+            .collect();
+        api.buy(
+            &format!("fan-{first}"),
+            &venue.show_path(0),
+            &json!({"seats": seats}),
+        )
+        .await?;
     }
     Ok(())
 }

@@ -17,24 +17,37 @@ pub trait Report: serde::Serialize {
 pub fn print(report: &impl Report, as_json: bool) -> bool {
     let breaches = report.breaches();
     if as_json {
-        println!("{}", serde_json::to_string_pretty(report).expect("reports are plain JSON"));
+        println!(
+            "{}",
+            serde_json::to_string_pretty(report).expect("reports are plain JSON")
+        );
     } else if breaches.is_empty() {
         println!("{}\nchecker: clean", report.text());
     } else {
         println!("{}\nchecker: {} breaches", report.text(), breaches.len());
-        breaches.iter().take(BREACHES_SHOWN).for_each(|breach| println!("  {breach}"));
+        breaches
+            .iter()
+            .take(BREACHES_SHOWN)
+            .for_each(|breach| println!("  {breach}"));
     }
     breaches.is_empty()
 }
 
 pub fn table(header: impl Into<Row>, rows: impl IntoIterator<Item: Into<Row>>) -> String {
-    Table::new().load_preset(presets::ASCII_MARKDOWN).set_header(header).add_rows(rows).to_string()
+    Table::new()
+        .load_preset(presets::ASCII_MARKDOWN)
+        .set_header(header)
+        .add_rows(rows)
+        .to_string()
 }
 
 /// Drawn only on a terminal.
 pub fn progress(steps: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {msg}").expect("the template is valid");
-    ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear)
+    let style =
+        ProgressStyle::with_template("{bar:40} {pos}/{len} {msg}").expect("the template is valid");
+    ProgressBar::new(steps)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
 }
 
 /// Runs until dropped.
@@ -67,30 +80,68 @@ pub struct Goal {
 
 impl Goal {
     pub fn at_least(name: &'static str, measured: f64, must: f64, unit: &'static str) -> Self {
-        Self { name, measured, must, aim: None, unit, higher_is_better: true }
+        Self {
+            name,
+            measured,
+            must,
+            aim: None,
+            unit,
+            higher_is_better: true,
+        }
     }
 
     pub fn at_most(name: &'static str, measured: f64, must: f64, unit: &'static str) -> Self {
-        Self { higher_is_better: false, ..Self::at_least(name, measured, must, unit) }
+        Self {
+            higher_is_better: false,
+            ..Self::at_least(name, measured, must, unit)
+        }
     }
 
     pub fn aiming_at(self, aim: f64) -> Self {
-        Self { aim: Some(aim), ..self }
+        Self {
+            aim: Some(aim),
+            ..self
+        }
     }
 }
 
 pub fn goals(goals: &[Goal]) -> String {
-    let rows = goals.iter().map(|&Goal { name, measured, must, aim, unit, higher_is_better }| {
-        let reaches = |goal: f64| if higher_is_better { measured >= goal } else { measured <= goal };
-        let verdict = match (aim.is_some_and(reaches), reaches(must)) {
-            (true, _) => "aim met",
-            (false, true) => "must met",
-            (false, false) => "MISSED",
-        };
-        let digits = if measured >= 10.0 || unit.is_empty() { 0 } else { 2 };
-        let aim = aim.map(|aim| format!("{aim}{unit}")).unwrap_or_default();
-        [name.into(), format!("{measured:.digits$}{unit}"), format!("{must}{unit}"), aim, verdict.into()]
-    });
+    let rows = goals.iter().map(
+        |&Goal {
+             name,
+             measured,
+             must,
+             aim,
+             unit,
+             higher_is_better,
+         }| {
+            let reaches = |goal: f64| {
+                if higher_is_better {
+                    measured >= goal
+                } else {
+                    measured <= goal
+                }
+            };
+            let verdict = match (aim.is_some_and(reaches), reaches(must)) {
+                (true, _) => "aim met",
+                (false, true) => "must met",
+                (false, false) => "MISSED",
+            };
+            let digits = if measured >= 10.0 || unit.is_empty() {
+                0
+            } else {
+                2
+            };
+            let aim = aim.map(|aim| format!("{aim}{unit}")).unwrap_or_default();
+            [
+                name.into(),
+                format!("{measured:.digits$}{unit}"),
+                format!("{must}{unit}"),
+                aim,
+                verdict.into(),
+            ]
+        },
+    );
     table(["target", "measured", "must", "aim", ""], rows)
 }
 

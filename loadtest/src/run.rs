@@ -98,7 +98,11 @@ impl Load {
     }
 
     pub fn venue(self, workload: Workload) -> Venue {
-        workload.venue(self.shows, self.party, f64::from(self.warm_up + self.seconds))
+        workload.venue(
+            self.shows,
+            self.party,
+            f64::from(self.warm_up + self.seconds),
+        )
     }
 
     pub async fn send(
@@ -140,11 +144,18 @@ pub struct Outcome {
 impl Outcome {
     pub fn new(workload: Workload, venue: &Venue, tally: &Tally) -> Result<Self> {
         let mut decided = Histogram::<u32>::new(2)?;
-        for (_, latencies) in tally.latencies.iter().filter(|(status, _)| workload.is_decided_by(**status)) {
+        for (_, latencies) in tally
+            .latencies
+            .iter()
+            .filter(|(status, _)| workload.is_decided_by(**status))
+        {
             decided.add(latencies)?;
         }
-        let answers: BTreeMap<_, _> =
-            tally.latencies.iter().map(|(&status, latencies)| (status, latencies.len())).collect();
+        let answers: BTreeMap<_, _> = tally
+            .latencies
+            .iter()
+            .map(|(&status, latencies)| (status, latencies.len()))
+            .collect();
         let undecided = answers.values().sum::<u64>() - decided.len();
         let [p50_ms, p99_ms, p999_ms] =
             [0.5, 0.99, 0.999].map(|quantile| decided.value_at_quantile(quantile) as f64 / 1e3);
@@ -164,15 +175,35 @@ impl Outcome {
 }
 
 pub async fn run(settings: &Settings) -> Result<Outcome> {
-    let Settings { workload, load, design, pool, flush, .. } = *settings;
+    let Settings {
+        workload,
+        load,
+        design,
+        pool,
+        flush,
+        ..
+    } = *settings;
     let _progress = report::timed_progress(load.warm_up + load.seconds);
     let Some(target) = settings.deployment.target() else {
-        let build = Build { design, pool: pool.into(), threads: settings.server_threads };
+        let build = Build {
+            design,
+            pool: pool.into(),
+            threads: settings.server_threads,
+        };
         let mut stack = Stack::start(settings.redis)?;
         if let Some(delay_ms) = settings.store_delay_ms {
             stack.move_away(Duration::from_millis(delay_ms))?;
         }
-        return run_locally(&stack, Trial { build, workload, load, flush }).await;
+        return run_locally(
+            &stack,
+            Trial {
+                build,
+                workload,
+                load,
+                flush,
+            },
+        )
+        .await;
     };
     run_against(&target, workload, load).await
 }
@@ -204,7 +235,15 @@ pub struct Trial {
     pub flush: bool,
 }
 
-pub async fn run_locally(stack: &Stack, Trial { build, workload, load, flush }: Trial) -> Result<Outcome> {
+pub async fn run_locally(
+    stack: &Stack,
+    Trial {
+        build,
+        workload,
+        load,
+        flush,
+    }: Trial,
+) -> Result<Outcome> {
     stack.reset().await?;
     let (server, venue, pace) = (stack.serve(build)?, load.venue(workload), load.pace());
     venue.publish(&server.target).await?;
@@ -220,14 +259,17 @@ pub async fn run_locally(stack: &Stack, Trial { build, workload, load, flush }: 
         }
         Ok(cpu)
     };
-    let (tally, cpu_before) =
-        tokio::try_join!(load.send(workload, &venue, &server.target, CancellationToken::new()), beside)?;
+    let (tally, cpu_before) = tokio::try_join!(
+        load.send(workload, &venue, &server.target, CancellationToken::new()),
+        beside
+    )?;
     let cpu_after = stack.cpu(&server);
 
     let mut outcome = Outcome::new(workload, &venue, &tally)?;
     let requests = outcome.answers.values().sum();
-    outcome.cpu_micros_per_request =
-        cpu_after.zip(cpu_before).map(|(after, before)| after.per_request(before, requests));
+    outcome.cpu_micros_per_request = cpu_after
+        .zip(cpu_before)
+        .map(|(after, before)| after.per_request(before, requests));
     let count = if build.design == Design::Hotseat {
         "SELECT count(*) FROM booking"
     } else {
@@ -235,32 +277,60 @@ pub async fn run_locally(stack: &Stack, Trial { build, workload, load, flush }: 
     };
     let stored: i64 = sqlx::query_scalar(count).fetch_one(&mut db).await?;
     if stored < tally.wins.len() as i64 {
-        outcome.breaches.push(format!("{} holds got a 201, and Postgres has {stored}", tally.wins.len()));
+        outcome.breaches.push(format!(
+            "{} holds got a 201, and Postgres has {stored}",
+            tally.wins.len()
+        ));
     }
     Ok(outcome)
 }
 
 impl Report for Outcome {
     fn text(&self) -> String {
-        let status = |&status: &u16| if status == NO_ANSWER { "none".into() } else { status.to_string() };
-        let answers: Vec<_> =
-            self.answers.iter().map(|(code, count)| format!("{}: {count}", status(code))).collect();
+        let status = |&status: &u16| {
+            if status == NO_ANSWER {
+                "none".into()
+            } else {
+                status.to_string()
+            }
+        };
+        let answers: Vec<_> = self
+            .answers
+            .iter()
+            .map(|(code, count)| format!("{}: {count}", status(code)))
+            .collect();
         let mut rows = vec![
             ["answers a second".into(), format!("{:.0}", self.per_second)],
             [
                 "p50, p99, p99.9".into(),
-                format!("{:.1}, {:.1}, {:.1} ms", self.p50_ms, self.p99_ms, self.p999_ms),
+                format!(
+                    "{:.1}, {:.1}, {:.1} ms",
+                    self.p50_ms, self.p99_ms, self.p999_ms
+                ),
             ],
             ["by status".into(), answers.join(", ")],
         ];
-        if let Some(Cpu { server, redis, postgres, generator }) = self.cpu_micros_per_request {
+        if let Some(Cpu {
+            server,
+            redis,
+            postgres,
+            generator,
+        }) = self.cpu_micros_per_request
+        {
             let parts = format!(
                 "server {server:.1}, Redis {redis:.1}, Postgres {postgres:.1}; generator {generator:.1}"
             );
             rows.push(["CPU a request, µs".into(), parts]);
         }
-        let void = if self.is_void { "\nVOID: over 0.1% of the answers decided nothing" } else { "" };
-        report::table([format!("{:?}", self.workload).to_lowercase(), String::new()], rows) + void
+        let void = if self.is_void {
+            "\nVOID: over 0.1% of the answers decided nothing"
+        } else {
+            ""
+        };
+        report::table(
+            [format!("{:?}", self.workload).to_lowercase(), String::new()],
+            rows,
+        ) + void
     }
 
     fn breaches(&self) -> &[String] {

@@ -31,37 +31,72 @@ pub struct Settings {
 }
 
 pub async fn run(&Settings { load, sales }: &Settings) -> Result<Findings> {
-    let (stack, mail_server) = (Stack::start(Mode::Standalone)?, TcpListener::bind("127.0.0.1:0").await?);
+    let (stack, mail_server) = (
+        Stack::start(Mode::Standalone)?,
+        TcpListener::bind("127.0.0.1:0").await?,
+    );
     stack.reset().await?;
     let mail = [
-        ("HOTSEAT_SMTP_URL", format!("smtp://{}", mail_server.local_addr()?)),
-        ("HOTSEAT_MAIL_FROM", "Load test <tickets@example.com>".into()),
+        (
+            "HOTSEAT_SMTP_URL",
+            format!("smtp://{}", mail_server.local_addr()?),
+        ),
+        (
+            "HOTSEAT_MAIL_FROM",
+            "Load test <tickets@example.com>".into(),
+        ),
     ];
-    let (server, venue) = (stack.serve_with(Build::HOTSEAT, &mail)?, Venue::new(1, 2 * sales, 3_600));
+    let (server, venue) = (
+        stack.serve_with(Build::HOTSEAT, &mail)?,
+        Venue::new(1, 2 * sales, 3_600),
+    );
     // A test show would send nothing.
-    venue.publish_with(&server.target, &json!({"test": false})).await?;
-    let codes = try_join_all(
-        (0..SELLERS).map(|seller| sell(&server.target, &venue, (seller..sales).step_by(SELLERS as usize))),
-    )
+    venue
+        .publish_with(&server.target, &json!({"test": false}))
+        .await?;
+    let codes = try_join_all((0..SELLERS).map(|seller| {
+        sell(
+            &server.target,
+            &venue,
+            (seller..sales).step_by(SELLERS as usize),
+        )
+    }))
     .await?
     .concat();
 
     // The mail server has not been answering, so the mail is still queued.
     let _mail_is_taken = AbortOnDropHandle::new(tokio::spawn(take_mail(mail_server)));
     let (stormed, mut db) = (load.venue(Workload::Storm), stack.connect().await?);
-    let mut queued =
-        async || sqlx::query_scalar::<_, i64>("SELECT count(*) FROM outbox").fetch_one(&mut db).await;
+    let mut queued = async || {
+        sqlx::query_scalar::<_, i64>("SELECT count(*) FROM outbox")
+            .fetch_one(&mut db)
+            .await
+    };
     stormed.publish(&server.target).await?;
     let (before, started) = (queued().await?, Instant::now());
     let storm = Outcome::new(
         Workload::Storm,
         &stormed,
-        &load.send(Workload::Storm, &stormed, &server.target, CancellationToken::new()).await?,
+        &load
+            .send(
+                Workload::Storm,
+                &stormed,
+                &server.target,
+                CancellationToken::new(),
+            )
+            .await?,
     )?;
-    ensure!(!storm.is_void, "the storm was void; its answers by status: {:?}", storm.answers);
+    ensure!(
+        !storm.is_void,
+        "the storm was void; its answers by status: {:?}",
+        storm.answers
+    );
     let mails_a_second = (before - queued().await?) as f64 / started.elapsed().as_secs_f64();
     while queued().await? > 0 {
-        ensure!(started.elapsed() < Duration::from_secs(900), "the mail has not all gone out");
+        ensure!(
+            started.elapsed() < Duration::from_secs(900),
+            "the mail has not all gone out"
+        );
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
 
@@ -73,15 +108,32 @@ pub async fn run(&Settings { load, sales }: &Settings) -> Result<Findings> {
     )
     .await?;
     let goals = vec![
-        Goal::at_least("scans a second", codes.len() as f64 / started.elapsed().as_secs_f64(), 3_000.0, ""),
-        Goal::at_most("p99 of a storm while the mail goes out", storm.p99_ms, 50.0, " ms"),
+        Goal::at_least(
+            "scans a second",
+            codes.len() as f64 / started.elapsed().as_secs_f64(),
+            3_000.0,
+            "",
+        ),
+        Goal::at_most(
+            "p99 of a storm while the mail goes out",
+            storm.p99_ms,
+            50.0,
+            " ms",
+        ),
         Goal::at_least("mails a second during it", mails_a_second, 1.0, ""),
     ];
-    Ok(Findings { goals, breaches: storm.breaches })
+    Ok(Findings {
+        goals,
+        breaches: storm.breaches,
+    })
 }
 
 /// Returns the tickets' codes.
-async fn sell(target: &Target, venue: &Venue, fans: impl Iterator<Item = u32>) -> Result<Vec<Value>> {
+async fn sell(
+    target: &Target,
+    venue: &Venue,
+    fans: impl Iterator<Item = u32>,
+) -> Result<Vec<Value>> {
     let (mut api, mut codes) = (Api::new(target), Vec::new());
     for fan in fans.map(|fan| format!("fan-{fan}")) {
         let wish = json!({"count": 2, "together": false, "contact": {"email": format!("{fan}@example.com")}});
@@ -118,7 +170,13 @@ async fn take_mail(listener: TcpListener) -> Result<()> {
         while stream.read_until(b'\n', &mut line).await? > 0 {
             if !is_in_data || line == b".\r\n" {
                 is_in_data = line == b"DATA\r\n";
-                stream.write_all(if is_in_data { b"354 ok\r\n" } else { b"250 ok\r\n" }).await?;
+                stream
+                    .write_all(if is_in_data {
+                        b"354 ok\r\n"
+                    } else {
+                        b"250 ok\r\n"
+                    })
+                    .await?;
             }
             line.clear();
         }

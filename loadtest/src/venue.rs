@@ -23,13 +23,23 @@ pub struct SeatId(pub u32);
 
 impl std::fmt::Display for SeatId {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "R{}-{}", self.0 / ROW_SEATS, self.0 % ROW_SEATS + 1)
+        write!(
+            formatter,
+            "R{}-{}",
+            self.0 / ROW_SEATS,
+            self.0 % ROW_SEATS + 1
+        )
     }
 }
 
 impl Venue {
     pub fn new(shows: u32, seats: u32, hold_seconds: u32) -> Self {
-        Self { name: format!("loadtest-{:08x}", rand::random::<u32>()), shows, seats, hold_seconds }
+        Self {
+            name: format!("loadtest-{:08x}", rand::random::<u32>()),
+            shows,
+            seats,
+            hold_seconds,
+        }
     }
 
     pub fn show_path(&self, show: u32) -> String {
@@ -44,13 +54,22 @@ impl Venue {
     pub async fn publish_with(&self, target: &Target, terms: &Value) -> Result<()> {
         let (mut api, name) = (Api::new(target), &self.name);
         let row = |first: u32| json!({"label": format!("R{}-", first / ROW_SEATS), "category": "Gold", "seats": ROW_SEATS.min(self.seats - first)});
-        let rows: Vec<_> = (0..self.seats).step_by(ROW_SEATS as usize).map(row).collect();
+        let rows: Vec<_> = (0..self.seats)
+            .step_by(ROW_SEATS as usize)
+            .map(row)
+            .collect();
         let theatre = json!({"name": "Load test", "city": name, "timezone": "UTC"});
         let screen = json!({"theatre_id": name, "name": "Load test", "layout": {"sections": [{"name": "All", "rows": rows}]}});
-        api.admin("PUT", &format!("/v1/theatres/{name}"), &theatre).await?;
-        api.admin("PUT", &format!("/v1/movies/{name}"), &json!({"title": "Load test", "duration_min": 90}))
+        api.admin("PUT", &format!("/v1/theatres/{name}"), &theatre)
             .await?;
-        api.admin("PUT", &format!("/v1/screens/{name}"), &screen).await?;
+        api.admin(
+            "PUT",
+            &format!("/v1/movies/{name}"),
+            &json!({"title": "Load test", "duration_min": 90}),
+        )
+        .await?;
+        api.admin("PUT", &format!("/v1/screens/{name}"), &screen)
+            .await?;
 
         let mut show = json!({
             "screen_id": name, "movie_id": name, "starts_at": Utc::now() + Days::new(7), "currency": "INR",
@@ -80,11 +99,23 @@ impl Venue {
         .await?;
         for fan in 0..early {
             let (_, joined) = api
-                .for_fan(&format!("early-{fan}"), "join", "POST", &format!("{room}/join"), &Value::Null)
+                .for_fan(
+                    &format!("early-{fan}"),
+                    "join",
+                    "POST",
+                    &format!("{room}/join"),
+                    &Value::Null,
+                )
                 .await?;
-            tokens.push(joined["queue_token"].as_str().with_context(|| joined.to_string())?.into());
+            tokens.push(
+                joined["queue_token"]
+                    .as_str()
+                    .with_context(|| joined.to_string())?
+                    .into(),
+            );
         }
-        api.admin("PATCH", &room, &json!({"opens_at": Utc::now()})).await?;
+        api.admin("PATCH", &room, &json!({"opens_at": Utc::now()}))
+            .await?;
         Ok(tokens)
     }
 

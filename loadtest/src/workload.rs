@@ -49,7 +49,11 @@ impl Workload {
         match self {
             Self::Spread => {
                 let seats = SEATS_A_SECOND * seconds / f64::from(shows);
-                Venue::new(shows, (seats as u32).clamp(SMALL_HOUSE.max(party), 200_000), 3_600)
+                Venue::new(
+                    shows,
+                    (seats as u32).clamp(SMALL_HOUSE.max(party), 200_000),
+                    3_600,
+                )
             }
             _ => Venue::new(1, SMALL_HOUSE, 1),
         }
@@ -95,7 +99,9 @@ impl Script {
         target: &Target,
         queue_tokens: &[String],
     ) -> Self {
-        let Endpoint { authority, prefix, .. } = &target.endpoint;
+        let Endpoint {
+            authority, prefix, ..
+        } = &target.endpoint;
         let hold_head = |show| {
             format!(
                 "POST {prefix}{}/holds HTTP/1.1\r\nhost: {authority}\r\n\
@@ -146,7 +152,9 @@ polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1
                 request.extend(self.read.as_bytes())
             }
             Workload::Join => _ = write!(request, "{}{number}\r\n\r\n", self.join_head),
-            Workload::Poll => request.extend(self.polls[number as usize % self.polls.len()].as_bytes()),
+            Workload::Poll => {
+                request.extend(self.polls[number as usize % self.polls.len()].as_bytes())
+            }
             _ => return self.hold(number, random, request, body),
         }
         Some(Ask::Read)
@@ -168,17 +176,29 @@ polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1
                 count,
             })?
         } else {
-            Seats { show: 0, first: random.random_range(0..=seats - count), count }
+            Seats {
+                show: 0,
+                first: random.random_range(0..=seats - count),
+                count,
+            }
         };
 
         body.clear();
         body.extend(br#"{"seats":"#);
         for seat in seats.first..seats.first + count {
-            _ = write!(body, "{}\"{}\"", if seat == seats.first { '[' } else { ',' }, SeatId(seat));
+            _ = write!(
+                body,
+                "{}\"{}\"",
+                if seat == seats.first { '[' } else { ',' },
+                SeatId(seat)
+            );
         }
         body.extend(b"]}");
         request.extend(self.hold_heads[seats.show as usize].as_bytes());
-        _ = match self.fan_tokens.get(number as usize % self.fan_tokens.len().max(1)) {
+        _ = match self
+            .fan_tokens
+            .get(number as usize % self.fan_tokens.len().max(1))
+        {
             Some(token) => write!(request, "{number}\r\nauthorization: Bearer {token}"),
             None => write!(
                 request,

@@ -10,7 +10,11 @@ const LOADTEST: &str = env!("CARGO_BIN_EXE_loadtest");
 
 /// Returns the exit code and the report.
 fn loadtest(arguments: &str) -> (i32, Value) {
-    let output = Command::new(LOADTEST).args(arguments.split(' ')).arg("--json").output().unwrap();
+    let output = Command::new(LOADTEST)
+        .args(arguments.split(' '))
+        .arg("--json")
+        .output()
+        .unwrap();
     let report = serde_json::from_slice(&output.stdout)
         .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
     (output.status.code().unwrap(), report)
@@ -25,9 +29,19 @@ fn a_flush_makes_the_textbook_design_hold_seats_twice_and_hotseat_not() {
         ))
     };
     let (code, report) = flushed("redis");
-    assert!(code == 1 && report["breaches"][0].as_str().unwrap().contains("two owners"), "{report}");
+    assert!(
+        code == 1
+            && report["breaches"][0]
+                .as_str()
+                .unwrap()
+                .contains("two owners"),
+        "{report}"
+    );
     let (code, report) = flushed("hotseat");
-    assert!(code == 0 && report["answers"]["201"].as_u64() > Some(0), "{report}");
+    assert!(
+        code == 0 && report["answers"]["201"].as_u64() > Some(0),
+        "{report}"
+    );
 }
 
 #[test]
@@ -38,53 +52,98 @@ fn compare_measures_every_target() {
     assert_eq!((code, &report["breaches"]), (0, &json!([])));
     let targets = report["targets"].as_array().unwrap();
     assert!(
-        targets.len() == 7 && targets.iter().all(|target| target["measured"].as_f64() > Some(0.0)),
+        targets.len() == 7
+            && targets
+                .iter()
+                .all(|target| target["measured"].as_f64() > Some(0.0)),
         "{report}"
     );
 }
 
 #[tokio::test]
 async fn a_run_against_a_deployment_leaves_nothing_behind() {
-    let (programs, scratch, secrets) =
-        (Programs::find().unwrap(), Scratch::new().unwrap(), Secrets::random());
-    let postgres =
-        Postgres::start(&programs, scratch.path(), &secrets.store_password, Durability::ForTests).unwrap();
-    let redis = Redis::start(&programs, &scratch.path().join("redis"), &secrets.store_password).unwrap();
+    let (programs, scratch, secrets) = (
+        Programs::find().unwrap(),
+        Scratch::new().unwrap(),
+        Secrets::random(),
+    );
+    let postgres = Postgres::start(
+        &programs,
+        scratch.path(),
+        &secrets.store_password,
+        Durability::ForTests,
+    )
+    .unwrap();
+    let redis = Redis::start(
+        &programs,
+        &scratch.path().join("redis"),
+        &secrets.store_password,
+    )
+    .unwrap();
     let mut settings = secrets.settings();
-    settings.extend([("DATABASE_URL", postgres.url("postgres")), ("REDIS_URL", redis.url())]);
-    let instance =
-        Instance::start(LOADTEST, &["serve", "hotseat", "0"], &settings, &scratch.path().join("log"))
-            .unwrap();
+    settings.extend([
+        ("DATABASE_URL", postgres.url("postgres")),
+        ("REDIS_URL", redis.url()),
+    ]);
+    let instance = Instance::start(
+        LOADTEST,
+        &["serve", "hotseat", "0"],
+        &settings,
+        &scratch.path().join("log"),
+    )
+    .unwrap();
 
-    let keys = format!("--admin-key {} --booking-key {}", secrets.admin_key, secrets.booking_key);
+    let keys = format!(
+        "--admin-key {} --booking-key {}",
+        secrets.admin_key, secrets.booking_key
+    );
     let (code, report) = loadtest(&format!(
         "run spread --url http://{} {keys} --shows 20 --rate 100 --warm-up 0 --seconds 1 --connections 4",
         instance.api
     ));
     assert_eq!((code, &report["answers"]), (0, &json!({"201": 100})));
 
-    let mut db = sqlx::PgConnection::connect(&postgres.url("postgres")).await.unwrap();
+    let mut db = sqlx::PgConnection::connect(&postgres.url("postgres"))
+        .await
+        .unwrap();
     let left = "SELECT count(*) FROM (SELECT FROM booking UNION ALL SELECT FROM show UNION ALL SELECT FROM theatre UNION ALL SELECT FROM movie) rows";
-    assert_eq!(sqlx::query_scalar::<_, i64>(left).fetch_one(&mut db).await.unwrap(), 0);
+    assert_eq!(
+        sqlx::query_scalar::<_, i64>(left)
+            .fetch_one(&mut db)
+            .await
+            .unwrap(),
+        0
+    );
 }
 
 #[test]
 fn the_chaos_checker_catches_the_textbook_designs_double_hold() {
     let (code, report) = loadtest("chaos --design redis --kinds flush --faults 2");
-    assert!(code == 1 && report["breaches"][0].as_str().unwrap().starts_with("promise 1"), "{report}");
+    assert!(
+        code == 1
+            && report["breaches"][0]
+                .as_str()
+                .unwrap()
+                .starts_with("promise 1"),
+        "{report}"
+    );
 }
 
 #[test]
 fn every_checkout_ends_as_a_sale() {
     let (code, report) = loadtest("checkout --warm-up 0 --seconds 1 --connections 4 --shows 2");
-    assert!(code == 0 && report["per_second"].as_f64() > Some(0.0), "{report}");
+    assert!(
+        code == 0 && report["per_second"].as_f64() > Some(0.0),
+        "{report}"
+    );
 }
 
 fn survives_chaos(arguments: &str) {
     let (code, report) = loadtest(&format!("chaos --fans 12 {arguments}"));
     assert_eq!((code, &report["breaches"]), (0, &json!([])));
     assert!(
-        report["money"]["refunded"].as_i64() > Some(0) && report["answers"]["best 201"].as_u64() > Some(0),
+        report["money"]["refunded"].as_i64() > Some(0)
+            && report["answers"]["best 201"].as_u64() > Some(0),
         "{report}"
     );
     assert!(
@@ -108,9 +167,14 @@ fn hotseat_survives_failover_and_resharding() {
 #[test]
 fn limits_measures_every_target() {
     let small = "--published-shows 100 --active-shows 4 --old-bookings 50000";
-    let (code, report) =
-        loadtest(&format!("limits --rounds 1 --warm-up 0 --seconds 1 --connections 2 --shows 2 {small}"));
-    assert_eq!((code, report["goals"].as_array().unwrap().len()), (0, 13), "{report}");
+    let (code, report) = loadtest(&format!(
+        "limits --rounds 1 --warm-up 0 --seconds 1 --connections 2 --shows 2 {small}"
+    ));
+    assert_eq!(
+        (code, report["goals"].as_array().unwrap().len()),
+        (0, 13),
+        "{report}"
+    );
 }
 
 #[test]
@@ -118,21 +182,39 @@ fn crowd_measures_every_target_and_finds_no_false_refusal() {
     let (code, report) = loadtest(
         "crowd --rounds 1 --warm-up 0 --seconds 1 --connections 16 --stadium 1000 --watchers 20 --fans 500",
     );
-    assert_eq!((code, report["goals"].as_array().unwrap().len()), (0, 7), "{report}");
+    assert_eq!(
+        (code, report["goals"].as_array().unwrap().len()),
+        (0, 7),
+        "{report}"
+    );
 }
 
 #[test]
 fn an_onsale_sells_seats_and_is_drawn() {
     let scratch = Scratch::new().unwrap();
     let page = scratch.path().join("report.html");
-    let (code, report) =
-        loadtest(&format!("onsale --fans 60 --seats 50 --connections 8 --report {}", page.display()));
-    assert!(code == 0 && report["seats_sold"].as_u64() > Some(0), "{report}");
-    assert_eq!(std::fs::read_to_string(page).unwrap().matches("<polyline").count(), 6);
+    let (code, report) = loadtest(&format!(
+        "onsale --fans 60 --seats 50 --connections 8 --report {}",
+        page.display()
+    ));
+    assert!(
+        code == 0 && report["seats_sold"].as_u64() > Some(0),
+        "{report}"
+    );
+    assert_eq!(
+        std::fs::read_to_string(page)
+            .unwrap()
+            .matches("<polyline")
+            .count(),
+        6
+    );
 }
 
 #[test]
 fn tickets_are_mailed_and_scanned() {
     let (code, report) = loadtest("tickets --warm-up 0 --seconds 1 --connections 4 --sales 20");
-    assert!(code == 0 && report["goals"][0]["measured"].as_f64() > Some(0.0), "{report}");
+    assert!(
+        code == 0 && report["goals"][0]["measured"].as_f64() > Some(0.0),
+        "{report}"
+    );
 }

@@ -16,9 +16,18 @@ const SHOWS_AT_ONCE: usize = 8;
 
 pub async fn run(stores: &StoreSettings, shows: Vec<Id>) -> Result<ExitCode> {
     let engine = Engine::new(stores.open_both().await?, Setup::default());
-    let shows = if shows.is_empty() { engine.catalog.every_show().await? } else { shows };
+    let shows = if shows.is_empty() {
+        engine.catalog.every_show().await?
+    } else {
+        shows
+    };
     let auditor = Auditor::new(&engine);
-    let audit = async |id| (id, async { auditor.audit(&engine.catalog.house(id).await?).await }.await);
+    let audit = async |id| {
+        (
+            id,
+            async { auditor.audit(&engine.catalog.house(id).await?).await }.await,
+        )
+    };
 
     let mut audits = pin!(stream::iter(&shows).map(audit).buffered(SHOWS_AT_ONCE));
     let mut found = 0;
@@ -29,5 +38,9 @@ pub async fn run(stores: &StoreSettings, shows: Vec<Id>) -> Result<ExitCode> {
         }
     }
     println!("shows: {}, breaches: {found}", shows.len());
-    Ok(if found == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if found == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

@@ -33,8 +33,17 @@ pub async fn run(settings: DevSettings) -> Result<()> {
     let programs = Programs::find()?;
     let home = Home::open(&settings.data_dir)?;
     let secrets = &home.secrets;
-    let postgres = Postgres::start(&programs, &home.folder, &secrets.store_password, Durability::Full)?;
-    let redis = Redis::start(&programs, &home.folder.join("redis"), &secrets.store_password)?;
+    let postgres = Postgres::start(
+        &programs,
+        &home.folder,
+        &secrets.store_password,
+        Durability::Full,
+    )?;
+    let redis = Redis::start(
+        &programs,
+        &home.folder.join("redis"),
+        &secrets.store_password,
+    )?;
     let (database_url, redis_url) = (postgres.url("postgres"), redis.url());
 
     let (sandbox, _sandbox_runs) = Sandbox::start()?;
@@ -48,17 +57,36 @@ pub async fn run(settings: DevSettings) -> Result<()> {
     ]
     .concat();
     let flags = variables.iter().map(|(name, value)| {
-        format!("--{}={value}", name.trim_start_matches("HOTSEAT_").to_lowercase().replace('_', "-"))
+        format!(
+            "--{}={value}",
+            name.trim_start_matches("HOTSEAT_")
+                .to_lowercase()
+                .replace('_', "-")
+        )
     });
     let mut serve = ServeSettings::try_parse_from(["hotseat".into()].into_iter().chain(flags))?;
     (serve.listen, serve.no_migrate) = (settings.listen, false);
     // The environment may name a real mail server, which the demo must not use.
-    let inbox = |channel| Box::new(Inbox { folder: home.folder.join("messages"), channel }) as _;
-    let couriers = [Channel::Email, Channel::Sms, Channel::WhatsApp].map(inbox).into();
-    let news = NewsSetup { operator: "hotseat demo".into(), couriers, ..serve.news.open()? };
+    let inbox = |channel| {
+        Box::new(Inbox {
+            folder: home.folder.join("messages"),
+            channel,
+        }) as _
+    };
+    let couriers = [Channel::Email, Channel::Sms, Channel::WhatsApp]
+        .map(inbox)
+        .into();
+    let news = NewsSetup {
+        operator: "hotseat demo".into(),
+        couriers,
+        ..serve.news.open()?
+    };
     let instance = Instance::start_with(&serve, news).await?;
     if let Err(error) = demo::publish(&instance.app.engine).await {
-        bail!("the demo could not be published ({error}); delete {} to start afresh", home.folder.display());
+        bail!(
+            "the demo could not be published ({error}); delete {} to start afresh",
+            home.folder.display()
+        );
     }
 
     let url = format!("http://{}", instance.address);
@@ -74,7 +102,9 @@ pub async fn run(settings: DevSettings) -> Result<()> {
         ("REDIS_URL", &redis_url),
         ("HOTSEAT_SANDBOX_URL", &sandbox_url),
     ];
-    let exported = addresses.into_iter().chain(gateways.iter().map(|(name, value)| (*name, value)));
+    let exported = addresses
+        .into_iter()
+        .chain(gateways.iter().map(|(name, value)| (*name, value)));
     let env_file = home.write_env(&exported.collect::<Vec<_>>())?;
     println!(
         "\nhotseat is running. Book a seat at {url}, or read the API at {url}/docs\n\n  admin key    {}\n  booking key  {}\n\n\

@@ -20,18 +20,36 @@ pub struct GatewaySettings {
     #[arg(long, env = "HOTSEAT_STRIPE_PUBLISHABLE_KEY")]
     pub stripe_publishable_key: Option<String>,
     /// Several with commas, for rotation
-    #[arg(long, env = "HOTSEAT_STRIPE_WEBHOOK_SECRET", value_delimiter = ',', hide_env_values = true)]
+    #[arg(
+        long,
+        env = "HOTSEAT_STRIPE_WEBHOOK_SECRET",
+        value_delimiter = ',',
+        hide_env_values = true
+    )]
     pub stripe_webhook_secret: Vec<String>,
-    #[arg(long, env = "HOTSEAT_STRIPE_API_BASE", default_value = "https://api.stripe.com")]
+    #[arg(
+        long,
+        env = "HOTSEAT_STRIPE_API_BASE",
+        default_value = "https://api.stripe.com"
+    )]
     pub stripe_api_base: Url,
     #[arg(long, env = "HOTSEAT_RAZORPAY_KEY_ID")]
     pub razorpay_key_id: Option<String>,
     #[arg(long, env = "HOTSEAT_RAZORPAY_SECRET_KEY", hide_env_values = true)]
     pub razorpay_secret_key: Option<String>,
     /// Several with commas, for rotation
-    #[arg(long, env = "HOTSEAT_RAZORPAY_WEBHOOK_SECRET", value_delimiter = ',', hide_env_values = true)]
+    #[arg(
+        long,
+        env = "HOTSEAT_RAZORPAY_WEBHOOK_SECRET",
+        value_delimiter = ',',
+        hide_env_values = true
+    )]
     pub razorpay_webhook_secret: Vec<String>,
-    #[arg(long, env = "HOTSEAT_RAZORPAY_API_BASE", default_value = "https://api.razorpay.com")]
+    #[arg(
+        long,
+        env = "HOTSEAT_RAZORPAY_API_BASE",
+        default_value = "https://api.razorpay.com"
+    )]
     pub razorpay_api_base: Url,
     /// For one call to a gateway; a call is made up to three times
     #[arg(long, env = "HOTSEAT_GATEWAY_TIMEOUT_MS", default_value_t = 10_000, value_parser = value_parser!(u64).range(50..=120_000))]
@@ -43,10 +61,17 @@ pub struct GatewaySettings {
 
 impl GatewaySettings {
     pub fn open(&self) -> Result<PaymentSetup> {
-        let mut setup =
-            PaymentSetup { gateways: vec![], check_after: Duration::from_secs(self.payment_check_seconds) };
+        let mut setup = PaymentSetup {
+            gateways: vec![],
+            check_after: Duration::from_secs(self.payment_check_seconds),
+        };
         if let Some(key) = given(&self.stripe_secret_key) {
-            let access = self.access("STRIPE", &self.stripe_api_base, key, &self.stripe_webhook_secret)?;
+            let access = self.access(
+                "STRIPE",
+                &self.stripe_api_base,
+                key,
+                &self.stripe_webhook_secret,
+            )?;
             setup.gateways.push(Arc::new(Stripe::new(Access {
                 public_key: given(&self.stripe_publishable_key),
                 ..access
@@ -55,9 +80,16 @@ impl GatewaySettings {
         if let Some(key) = given(&self.razorpay_secret_key) {
             let key_id = given(&self.razorpay_key_id)
                 .context("HOTSEAT_RAZORPAY_KEY_ID: is needed beside the secret key")?;
-            let access =
-                self.access("RAZORPAY", &self.razorpay_api_base, key, &self.razorpay_webhook_secret)?;
-            setup.gateways.push(Arc::new(Razorpay::new(Access { public_key: Some(key_id), ..access })?));
+            let access = self.access(
+                "RAZORPAY",
+                &self.razorpay_api_base,
+                key,
+                &self.razorpay_webhook_secret,
+            )?;
+            setup.gateways.push(Arc::new(Razorpay::new(Access {
+                public_key: Some(key_id),
+                ..access
+            })?));
         }
         Ok(setup)
     }
@@ -70,8 +102,10 @@ impl GatewaySettings {
         webhook_secrets: &[String],
     ) -> Result<Access> {
         // Anyone could sign with an empty secret.
-        let webhook_secrets: Vec<_> =
-            webhook_secrets.iter().filter_map(|secret| given(&Some(secret.clone()))).collect();
+        let webhook_secrets: Vec<_> = webhook_secrets
+            .iter()
+            .filter_map(|secret| given(&Some(secret.clone())))
+            .collect();
         ensure!(
             !webhook_secrets.is_empty(),
             "HOTSEAT_{name}_WEBHOOK_SECRET: is needed beside the secret key"
@@ -81,6 +115,12 @@ impl GatewaySettings {
             "HOTSEAT_{name}_API_BASE: must be an https:// or http:// URL"
         );
         let timeout = Duration::from_millis(self.gateway_timeout_ms);
-        Ok(Access { api_base: api_base.clone(), public_key: None, secret_key, webhook_secrets, timeout })
+        Ok(Access {
+            api_base: api_base.clone(),
+            public_key: None,
+            secret_key,
+            webhook_secrets,
+            timeout,
+        })
     }
 }

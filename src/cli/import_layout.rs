@@ -34,11 +34,20 @@ pub struct ImportSettings {
 pub async fn run(settings: &ImportSettings) -> Result<()> {
     let read = || {
         let mut file = Vec::new();
-        std::fs::File::open(&settings.file)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut file)?;
-        ensure!(file.len() as u64 <= MAX_FILE_BYTES, "it is over the limit of 128 MB");
+        std::fs::File::open(&settings.file)?
+            .take(MAX_FILE_BYTES + 1)
+            .read_to_end(&mut file)?;
+        ensure!(
+            file.len() as u64 <= MAX_FILE_BYTES,
+            "it is over the limit of 128 MB"
+        );
         Ok(plans::import(&file)?)
     };
-    let Imported { plan, layout, notes } = read().with_context(|| settings.file.display().to_string())?;
+    let Imported {
+        plan,
+        layout,
+        notes,
+    } = read().with_context(|| settings.file.display().to_string())?;
     eprintln!("{}", [summary(&layout), notes].concat().join("\n"));
     writeln!(std::io::stdout(), "{}", serde_json::to_string(&plan)?)?;
     if let (Some(screen), Some(theatre)) = (&settings.screen, &settings.theatre) {
@@ -62,8 +71,13 @@ fn summary(layout: &Layout) -> Vec<String> {
         seats.len()
     )];
     for section in &layout.sections {
-        let [first, last] = [section.seats.start, section.seats.end - 1].map(|seat| &layout.seat(seat).id);
-        lines.push(format!("section {}: {} seats, {first} to {last}", section.name, section.seats.len()));
+        let [first, last] =
+            [section.seats.start, section.seats.end - 1].map(|seat| &layout.seat(seat).id);
+        lines.push(format!(
+            "section {}: {} seats, {first} to {last}",
+            section.name,
+            section.seats.len()
+        ));
     }
     for (name, index) in layout.categories.iter().zip(0..) {
         lines.push(format!(
@@ -75,11 +89,32 @@ fn summary(layout: &Layout) -> Vec<String> {
 }
 
 async fn publish(settings: &ImportSettings, id: &Id, theatre: &Id, layout: Plan) -> Result<()> {
-    let name = settings.name.clone().map_or_else(|| id.parse().map_err(anyhow::Error::msg), Ok)?;
-    let key = settings.admin_key.iter().flat_map(|keys| keys.split(',')).next().unwrap_or_default().trim();
-    let url = format!("{}/v1/screens/{id}", settings.url.as_str().trim_end_matches('/'));
-    let request = client_for(&settings.url, Duration::from_secs(120))?.put(url).bearer_auth(key);
-    let answer = request.json(&Screen { theatre_id: theatre.clone(), name, layout }).send().await?;
+    let name = settings
+        .name
+        .clone()
+        .map_or_else(|| id.parse().map_err(anyhow::Error::msg), Ok)?;
+    let key = settings
+        .admin_key
+        .iter()
+        .flat_map(|keys| keys.split(','))
+        .next()
+        .unwrap_or_default()
+        .trim();
+    let url = format!(
+        "{}/v1/screens/{id}",
+        settings.url.as_str().trim_end_matches('/')
+    );
+    let request = client_for(&settings.url, Duration::from_secs(120))?
+        .put(url)
+        .bearer_auth(key);
+    let answer = request
+        .json(&Screen {
+            theatre_id: theatre.clone(),
+            name,
+            layout,
+        })
+        .send()
+        .await?;
     let status = answer.status();
     ensure!(status.is_success(), "{status}: {}", answer.text().await?);
     Ok(())

@@ -37,7 +37,12 @@ pub struct Cli {
 #[derive(clap::Args)]
 pub struct ProcessSettings {
     /// Which lines to log, such as `debug` or `info,hotseat::live=debug`
-    #[arg(long, global = true, env = "HOTSEAT_LOG", default_value = "info,sqlx=error")]
+    #[arg(
+        long,
+        global = true,
+        env = "HOTSEAT_LOG",
+        default_value = "info,sqlx=error"
+    )]
     log: String,
     /// By default text on a terminal, and JSON elsewhere
     #[arg(long, global = true, env = "HOTSEAT_LOG_FORMAT")]
@@ -105,10 +110,12 @@ impl Cli {
 impl ProcessSettings {
     /// Exits with 2 if the command could not do its job, which leaves 1 for what it found.
     pub fn run(&self, command: impl Future<Output = Result<ExitCode>>) -> ExitCode {
-        self.prepare().and_then(|runtime| runtime.block_on(command)).unwrap_or_else(|error| {
-            eprintln!("error: {error:#}");
-            ExitCode::from(2)
-        })
+        self.prepare()
+            .and_then(|runtime| runtime.block_on(command))
+            .unwrap_or_else(|error| {
+                eprintln!("error: {error:#}");
+                ExitCode::from(2)
+            })
     }
 
     fn prepare(&self) -> Result<tokio::runtime::Runtime> {
@@ -116,7 +123,11 @@ impl ProcessSettings {
         let logs = tracing_subscriber::fmt()
             .with_env_filter(EnvFilter::try_new(&self.log)?)
             .with_writer(std::io::stderr);
-        match self.log_format.unwrap_or(if is_terminal { LogFormat::Text } else { LogFormat::Json }) {
+        match self.log_format.unwrap_or(if is_terminal {
+            LogFormat::Text
+        } else {
+            LogFormat::Json
+        }) {
             LogFormat::Text => logs.with_ansi(is_terminal).init(),
             LogFormat::Json => logs.json().flatten_event(true).init(),
         }

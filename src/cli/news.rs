@@ -35,13 +35,27 @@ pub struct NewsSettings {
     /// The content SID of an approved template whose one variable is the text
     #[arg(long, env = "HOTSEAT_TWILIO_WHATSAPP_TEMPLATE")]
     twilio_whatsapp_template: Option<String>,
-    #[arg(long, env = "HOTSEAT_TWILIO_API_BASE", default_value = "https://api.twilio.com")]
+    #[arg(
+        long,
+        env = "HOTSEAT_TWILIO_API_BASE",
+        default_value = "https://api.twilio.com"
+    )]
     twilio_api_base: Url,
     /// Where events go. Several with commas
-    #[arg(long, env = "HOTSEAT_WEBHOOK_URL", value_delimiter = ',', hide_env_values = true)]
+    #[arg(
+        long,
+        env = "HOTSEAT_WEBHOOK_URL",
+        value_delimiter = ',',
+        hide_env_values = true
+    )]
     webhook_url: Vec<String>,
     /// whsec_ and 24 to 64 bytes in base64. Several with commas, which all sign
-    #[arg(long, env = "HOTSEAT_WEBHOOK_SECRET", value_delimiter = ',', hide_env_values = true)]
+    #[arg(
+        long,
+        env = "HOTSEAT_WEBHOOK_SECRET",
+        value_delimiter = ',',
+        hide_env_values = true
+    )]
     webhook_secret: Vec<String>,
     /// After this many a delivery is parked. The default spans about a day
     #[arg(long, env = "HOTSEAT_DELIVERY_ATTEMPTS", default_value_t = 180, value_parser = value_parser!(i32).range(1..))]
@@ -49,7 +63,10 @@ pub struct NewsSettings {
 }
 
 fn listed(values: &[String]) -> impl Iterator<Item = &str> {
-    values.iter().map(|value| value.trim()).filter(|value| !value.is_empty())
+    values
+        .iter()
+        .map(|value| value.trim())
+        .filter(|value| !value.is_empty())
 }
 
 impl NewsSettings {
@@ -62,9 +79,13 @@ impl NewsSettings {
         let mut couriers: Vec<Box<dyn Courier>> = Vec::new();
         if let Some(url) = given(&self.smtp_url) {
             let from = from.context("HOTSEAT_MAIL_FROM: is needed beside HOTSEAT_SMTP_URL")?;
-            let from = Mailbox { name: from.name.or(operator.clone()), ..from };
+            let from = Mailbox {
+                name: from.name.or(operator.clone()),
+                ..from
+            };
             couriers.push(Box::new(
-                Mailer::new(url.parse().context("HOTSEAT_SMTP_URL")?, from).context("HOTSEAT_SMTP_URL")?,
+                Mailer::new(url.parse().context("HOTSEAT_SMTP_URL")?, from)
+                    .context("HOTSEAT_SMTP_URL")?,
             ));
         }
         if let Some(from) = given(&self.twilio_sms_from) {
@@ -80,7 +101,9 @@ impl NewsSettings {
             "HOTSEAT_OPERATOR_NAME: is needed, to say who messages are from"
         );
         ensure!(
-            !operator.as_ref().is_some_and(|name| name.contains(char::is_control)),
+            !operator
+                .as_ref()
+                .is_some_and(|name| name.contains(char::is_control)),
             "HOTSEAT_OPERATOR_NAME: must be one line"
         );
         Ok(NewsSetup {
@@ -96,7 +119,12 @@ impl NewsSettings {
         let login = login.context(
             "HOTSEAT_TWILIO_ACCOUNT_SID and HOTSEAT_TWILIO_AUTH_TOKEN: are needed to send through Twilio",
         )?;
-        Ok(Box::new(Twilio::new(&self.twilio_api_base, login.into(), from, template)?))
+        Ok(Box::new(Twilio::new(
+            &self.twilio_api_base,
+            login.into(),
+            from,
+            template,
+        )?))
     }
 
     fn endpoints(&self) -> Result<Vec<Endpoint>> {
@@ -106,15 +134,20 @@ impl NewsSettings {
                 .ok()
                 .filter(|key| (24..=64).contains(&key.len()))
         };
-        let secrets =
-            listed(&self.webhook_secret).map(decode).collect::<Option<Vec<_>>>().unwrap_or_default();
+        let secrets = listed(&self.webhook_secret)
+            .map(decode)
+            .collect::<Option<Vec<_>>>()
+            .unwrap_or_default();
         let mut endpoints: Vec<Endpoint> = Vec::new();
         for url in listed(&self.webhook_url) {
             ensure!(
                 !secrets.is_empty(),
                 "HOTSEAT_WEBHOOK_SECRET: must be whsec_ and then what `openssl rand -base64 32` prints"
             );
-            let url = url.parse::<Url>().ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+            let url = url
+                .parse::<Url>()
+                .ok()
+                .filter(|url| ["http", "https"].contains(&url.scheme()));
             let endpoint = Endpoint::new(
                 url.context("HOTSEAT_WEBHOOK_URL: must be https:// or http:// URLs")?,
                 secrets.clone(),

@@ -25,19 +25,36 @@ pub async fn run(settings: &ReconcileSettings) -> Result<ExitCode> {
         !setup.gateways.is_empty(),
         "no gateway is set up; set HOTSEAT_STRIPE_SECRET_KEY or HOTSEAT_RAZORPAY_SECRET_KEY"
     );
-    let engine =
-        Engine::new(settings.stores.open_both().await?, Setup { payments: setup, ..Setup::default() });
+    let engine = Engine::new(
+        settings.stores.open_both().await?,
+        Setup {
+            payments: setup,
+            ..Setup::default()
+        },
+    );
     let today = Utc::now().date_naive();
-    let (first, last) = settings.day.map_or((today - Days::new(1), today), |day| (day, day));
+    let (first, last) = settings
+        .day
+        .map_or((today - Days::new(1), today), |day| (day, day));
     let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc();
     let span = midnight(first)..midnight(last.succ_opt().context("that day is out of range")?);
 
     let mut problems = 0;
     for provider in engine.payments.providers() {
         let name = provider.name();
-        let found = engine.payments.reconcile(provider, &span).await.context(name)?;
-        found.mended.iter().for_each(|what| println!("{name}: mended: {what}"));
-        found.problems.iter().for_each(|what| println!("{name}: PROBLEM: {what}"));
+        let found = engine
+            .payments
+            .reconcile(provider, &span)
+            .await
+            .context(name)?;
+        found
+            .mended
+            .iter()
+            .for_each(|what| println!("{name}: mended: {what}"));
+        found
+            .problems
+            .iter()
+            .for_each(|what| println!("{name}: PROBLEM: {what}"));
         println!(
             "{name}: captured: {}, mended: {}, problems: {}",
             found.captures,
@@ -46,5 +63,9 @@ pub async fn run(settings: &ReconcileSettings) -> Result<ExitCode> {
         );
         problems += found.problems.len();
     }
-    Ok(if problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if problems == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

@@ -59,13 +59,24 @@ impl Instance {
         let mut loops = JoinSet::new();
         loops.spawn(serve_metrics(metrics_listener)?.map(Ok));
         let stores = settings.stores.open().await?;
-        let migration_owed = stores.prepare(!settings.no_migrate).await.context("DATABASE_URL")?;
-        loops.spawn(stores.clone().watch(migration_owed).map(|result| Ok(result?)));
+        let migration_owed = stores
+            .prepare(!settings.no_migrate)
+            .await
+            .context("DATABASE_URL")?;
+        loops.spawn(
+            stores
+                .clone()
+                .watch(migration_owed)
+                .map(|result| Ok(result?)),
+        );
         let engine = Engine::new(stores, setup);
         for work in engine.loops() {
             loops.spawn(work.map(Ok));
         }
-        let signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
+        let signals = [
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+        ];
         Ok(Self {
             app: Arc::new(App::new(engine, keys, settings.bots.rate_limits())),
             address,
@@ -79,9 +90,17 @@ impl Instance {
     pub async fn serve(mut self, router: Router, settings: &ListenSettings) -> Result<()> {
         let (stop, router) = (
             CancellationToken::new(),
-            http::cors::allow(router, settings.allowed_origins.iter().flatten().cloned().collect()),
+            http::cors::allow(
+                router,
+                settings.allowed_origins.iter().flatten().cloned().collect(),
+            ),
         );
-        let api = tokio::spawn(server::serve(self.listener, router, settings.max_connections, stop.clone()));
+        let api = tokio::spawn(server::serve(
+            self.listener,
+            router,
+            settings.max_connections,
+            stop.clone(),
+        ));
         tracing::info!(api = %self.address, metrics = %self.metrics_address, "listening");
 
         let [terminate, interrupt] = &mut self.signals;
@@ -112,6 +131,14 @@ fn serve_metrics(listener: TcpListener) -> Result<impl Future<Output = ()> + use
         }
     };
     Ok(async move {
-        tokio::join!(upkeep, server::serve(listener, router, METRICS_CONNECTIONS, CancellationToken::new()));
+        tokio::join!(
+            upkeep,
+            server::serve(
+                listener,
+                router,
+                METRICS_CONNECTIONS,
+                CancellationToken::new()
+            )
+        );
     })
 }

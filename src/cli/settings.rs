@@ -21,7 +21,11 @@ const MIN_KEY_CHARS: usize = 32;
 
 /// An empty variable, as Compose passes for one that is not set, counts as none.
 pub(super) fn given(value: &Option<String>) -> Option<String> {
-    value.as_deref().map(str::trim).filter(|value| !value.is_empty()).map(Into::into)
+    value
+        .as_deref()
+        .map(str::trim)
+        .filter(|value| !value.is_empty())
+        .map(Into::into)
 }
 
 #[derive(Args)]
@@ -54,7 +58,11 @@ pub struct StoreSettings {
     #[arg(long, env = "HOTSEAT_REDIS_MODE", value_enum, default_value_t)]
     pub redis_mode: Mode,
     /// The name under which the sentinels know the primary
-    #[arg(long, env = "HOTSEAT_REDIS_SENTINEL_MASTER", default_value = "mymaster")]
+    #[arg(
+        long,
+        env = "HOTSEAT_REDIS_SENTINEL_MASTER",
+        default_value = "mymaster"
+    )]
     pub redis_sentinel_master: String,
     /// The primary's password, if it is not the sentinels'
     #[arg(long, env = "HOTSEAT_REDIS_PRIMARY_PASSWORD", hide_env_values = true)]
@@ -65,10 +73,19 @@ impl StoreSettings {
     pub async fn open(&self) -> Result<Stores> {
         let ledger = self.postgres.open()?;
         let password = self.redis_primary_password.as_deref();
-        let target = Target::new(self.redis_mode, &self.redis_url, &self.redis_sentinel_master, password);
-        let live =
-            Live::connect(target.context("REDIS_URL")?, ledger.deadline()).await.context("REDIS_URL")?;
-        Ok(Stores { ledger, live: Arc::new(live) })
+        let target = Target::new(
+            self.redis_mode,
+            &self.redis_url,
+            &self.redis_sentinel_master,
+            password,
+        );
+        let live = Live::connect(target.context("REDIS_URL")?, ledger.deadline())
+            .await
+            .context("REDIS_URL")?;
+        Ok(Stores {
+            ledger,
+            live: Arc::new(live),
+        })
     }
 
     /// For a command that has no use for one store without the other.
@@ -83,16 +100,38 @@ impl StoreSettings {
 #[derive(Args)]
 pub struct KeySettings {
     /// Publishes, and may do everything. Several with commas, for rotation
-    #[arg(long, env = "HOTSEAT_ADMIN_KEY", value_delimiter = ',', hide_env_values = true, required = true)]
+    #[arg(
+        long,
+        env = "HOTSEAT_ADMIN_KEY",
+        value_delimiter = ',',
+        hide_env_values = true,
+        required = true
+    )]
     pub admin_key: Vec<String>,
     /// For your booking tier. Several with commas
-    #[arg(long, env = "HOTSEAT_BOOKING_KEY", value_delimiter = ',', hide_env_values = true)]
+    #[arg(
+        long,
+        env = "HOTSEAT_BOOKING_KEY",
+        value_delimiter = ',',
+        hide_env_values = true
+    )]
     pub booking_key: Vec<String>,
     /// For the door: it only checks tickets in. Several with commas
-    #[arg(long, env = "HOTSEAT_SCANNER_KEY", value_delimiter = ',', hide_env_values = true)]
+    #[arg(
+        long,
+        env = "HOTSEAT_SCANNER_KEY",
+        value_delimiter = ',',
+        hide_env_values = true
+    )]
     pub scanner_key: Vec<String>,
     /// Signs tokens and tickets. Several with commas: the first signs, and all are accepted
-    #[arg(long, env = "HOTSEAT_SIGNING_KEY", value_delimiter = ',', hide_env_values = true, required = true)]
+    #[arg(
+        long,
+        env = "HOTSEAT_SIGNING_KEY",
+        value_delimiter = ',',
+        hide_env_values = true,
+        required = true
+    )]
     pub signing_key: Vec<String>,
 }
 
@@ -108,7 +147,10 @@ impl KeySettings {
                     key.chars().count() >= MIN_KEY_CHARS,
                     "{name}: each key needs at least {MIN_KEY_CHARS} characters; `openssl rand -hex 32` makes one"
                 );
-                ensure!(!seen.contains(key), "{name}: one key is used for two purposes; give each its own");
+                ensure!(
+                    !seen.contains(key),
+                    "{name}: one key is used for two purposes; give each its own"
+                );
             }
             seen.extend(keys.clone());
             Ok(keys)
@@ -117,10 +159,16 @@ impl KeySettings {
         let booking = checked("HOTSEAT_BOOKING_KEY", &self.booking_key)?;
         let scanner = checked("HOTSEAT_SCANNER_KEY", &self.scanner_key)?;
         let signing = checked("HOTSEAT_SIGNING_KEY", &self.signing_key)?;
-        let roles = [(&admin, Role::Admin), (&booking, Role::Booking), (&scanner, Role::Scanner)];
+        let roles = [
+            (&admin, Role::Admin),
+            (&booking, Role::Booking),
+            (&scanner, Role::Scanner),
+        ];
         Ok((
             Keys::new(
-                roles.into_iter().flat_map(|(keys, role)| keys.iter().map(move |key| (key, role))),
+                roles
+                    .into_iter()
+                    .flat_map(|(keys, role)| keys.iter().map(move |key| (key, role))),
                 &signing,
             ),
             signing,

@@ -19,13 +19,16 @@ impl Certificate {
     pub fn create(folder: &Path) -> Result<Self> {
         let mut authority = CertificateParams::default();
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        authority.distinguished_name.push(DnType::CommonName, "hotseat test authority");
+        authority
+            .distinguished_name
+            .push(DnType::CommonName, "hotseat test authority");
         let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
         let key = KeyPair::generate()?;
         let chain = CertificateParams::new(["127.0.0.1".into()])?.signed_by(&key, &authority)?;
 
-        let write =
-            |name: &str, pem: String| write_private(&folder.join(name), &pem).map(|()| folder.join(name));
+        let write = |name: &str, pem: String| {
+            write_private(&folder.join(name), &pem).map(|()| folder.join(name))
+        };
         Ok(Self {
             authority: write("authority.pem", authority.pem())?,
             chain: write("server.pem", chain.pem())?,

@@ -55,11 +55,18 @@ impl Home {
             .with_context(|| format!("another `hotseat dev` is using {}", folder.display()))?;
         let secrets_file = folder.join("secrets.json");
         if !secrets_file.exists() {
-            write_private(&secrets_file, &serde_json::to_string_pretty(&Secrets::random())?)?;
+            write_private(
+                &secrets_file,
+                &serde_json::to_string_pretty(&Secrets::random())?,
+            )?;
         }
         let secrets = serde_json::from_slice(&fs::read(&secrets_file)?)
             .with_context(|| format!("reading {}", secrets_file.display()))?;
-        Ok(Self { folder: folder.into(), secrets, _lock: lock })
+        Ok(Self {
+            folder: folder.into(),
+            secrets,
+            _lock: lock,
+        })
     }
 
     /// Writes a file for a shell to source. The values need no quoting.
@@ -67,7 +74,10 @@ impl Home {
         let path = self.folder.join("env");
         write_private(
             &path,
-            &variables.iter().map(|(name, value)| format!("export {name}={value}\n")).collect::<String>(),
+            &variables
+                .iter()
+                .map(|(name, value)| format!("export {name}={value}\n"))
+                .collect::<String>(),
         )?;
         Ok(path)
     }

@@ -17,16 +17,37 @@ impl Courier for Inbox {
         self.channel
     }
 
-    async fn send(&self, Message { id, letter, tickets_pdf, .. }: Message) -> Result<(), Undelivered> {
-        let body =
-            if self.channel == Channel::Email { ("html", letter.html()) } else { ("txt", letter.short()) };
-        for (extension, content) in
-            [(body.0, body.1.into_bytes())].into_iter().chain(tickets_pdf.map(|pdf| ("pdf", pdf)))
+    async fn send(
+        &self,
+        Message {
+            id,
+            letter,
+            tickets_pdf,
+            ..
+        }: Message,
+    ) -> Result<(), Undelivered> {
+        let body = if self.channel == Channel::Email {
+            ("html", letter.html())
+        } else {
+            ("txt", letter.short())
+        };
+        for (extension, content) in [(body.0, body.1.into_bytes())]
+            .into_iter()
+            .chain(tickets_pdf.map(|pdf| ("pdf", pdf)))
         {
             let path = self.folder.join(format!("{id}.{extension}"));
-            let written = std::fs::create_dir_all(&self.folder).and_then(|()| std::fs::write(&path, content));
-            written.map_err(|error| Undelivered { why: error.to_string(), is_final: false })?;
-            println!("{} \"{}\": {}", <&str>::from(self.channel), letter.subject, path.display());
+            let written =
+                std::fs::create_dir_all(&self.folder).and_then(|()| std::fs::write(&path, content));
+            written.map_err(|error| Undelivered {
+                why: error.to_string(),
+                is_final: false,
+            })?;
+            println!(
+                "{} \"{}\": {}",
+                <&str>::from(self.channel),
+                letter.subject,
+                path.display()
+            );
         }
         Ok(())
     }

@@ -31,10 +31,20 @@ impl Instance {
         }
         let mut command = Process::command(program, Signal::SIGKILL);
         command.args(arguments).env_clear();
-        command.envs([("HOTSEAT_LISTEN", "127.0.0.1:0"), ("HOTSEAT_METRICS_LISTEN", "127.0.0.1:0")]);
-        let (process, line) =
-            Process::start(command.envs(settings.iter().cloned()), log, r#""message":"listening""#)?;
+        command.envs([
+            ("HOTSEAT_LISTEN", "127.0.0.1:0"),
+            ("HOTSEAT_METRICS_LISTEN", "127.0.0.1:0"),
+        ]);
+        let (process, line) = Process::start(
+            command.envs(settings.iter().cloned()),
+            log,
+            r#""message":"listening""#,
+        )?;
         let Listening { api, metrics } = serde_json::from_str(&line)?;
-        Ok(Self { process, api, metrics })
+        Ok(Self {
+            process,
+            api,
+            metrics,
+        })
     }
 }

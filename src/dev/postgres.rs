@@ -39,15 +39,33 @@ struct Launcher {
 
 impl Postgres {
     /// Keeps its data in `folder/postgres`, which is made if need be.
-    pub fn start(programs: &Programs, folder: &Path, password: &str, durability: Durability) -> Result<Self> {
-        let user = Uid::effective().is_root().then(unprivileged_user).transpose()?;
+    pub fn start(
+        programs: &Programs,
+        folder: &Path,
+        password: &str,
+        durability: Durability,
+    ) -> Result<Self> {
+        let user = Uid::effective()
+            .is_root()
+            .then(unprivileged_user)
+            .transpose()?;
         let home = make_home(&folder.canonicalize()?, user.as_ref())?;
-        let launcher = Launcher { bin: programs.postgres_bin.clone(), home, user, durability };
+        let launcher = Launcher {
+            bin: programs.postgres_bin.clone(),
+            home,
+            user,
+            durability,
+        };
         if !launcher.home.join("data").exists() {
             launcher.initialize(password)?;
         }
         let (process, port) = on_free_port(|port| Ok((launcher.launch(port)?, port)))?;
-        Ok(Self { process, port, launcher, password: password.into() })
+        Ok(Self {
+            process,
+            port,
+            launcher,
+            password: password.into(),
+        })
     }
 
     pub fn url(&self, database: &str) -> String {
@@ -56,18 +74,27 @@ impl Postgres {
 
     /// For a proxy in front of it.
     pub fn url_via(&self, port: u16, database: &str) -> String {
-        format!("postgres://hotseat:{}@127.0.0.1:{port}/{database}", self.password)
+        format!(
+            "postgres://hotseat:{}@127.0.0.1:{port}/{database}",
+            self.password
+        )
     }
 
     /// In force from the next start.
     pub fn require_tls(&self, certificate: &Certificate) -> Result<()> {
         let data = self.launcher.home.join("data");
-        for (from, name) in [(&certificate.chain, "server.crt"), (&certificate.key, "server.key")] {
+        for (from, name) in [
+            (&certificate.chain, "server.crt"),
+            (&certificate.key, "server.key"),
+        ] {
             fs::copy(from, data.join(name))?;
             give(&data.join(name), self.launcher.user.as_ref())?;
         }
         fs::write(data.join("postgresql.auto.conf"), "ssl = on\n")?;
-        Ok(fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n")?)
+        Ok(fs::write(
+            data.join("pg_hba.conf"),
+            "hostssl all all 127.0.0.1/32 scram-sha-256\n",
+        )?)
     }
 
     /// Starts it again, on the same port, after its process has ended.
@@ -99,19 +126,32 @@ impl Launcher {
             "--locale=C",
             "--pwfile=password",
         ]);
-        initdb.args((self.durability == Durability::ForTests).then_some("--no-sync")).arg(&fresh);
-        let output = self.as_user(&mut initdb).output().context("running initdb")?;
-        ensure!(output.status.success(), "initdb failed:\n{}", String::from_utf8_lossy(&output.stderr));
+        initdb
+            .args((self.durability == Durability::ForTests).then_some("--no-sync"))
+            .arg(&fresh);
+        let output = self
+            .as_user(&mut initdb)
+            .output()
+            .context("running initdb")?;
+        ensure!(
+            output.status.success(),
+            "initdb failed:\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         fs::remove_file(password_file)?;
         Ok(fs::rename(fresh, self.home.join("data"))?)
     }
 
     fn launch(&self, port: u16) -> Result<Process> {
         let (stop, settings) = match self.durability {
-            Durability::Full => (Signal::SIGINT, ["fsync=on", "shared_buffers=1GB", "min_wal_size=1GB"]),
-            Durability::ForTests => {
-                (Signal::SIGQUIT, ["fsync=off", "shared_buffers=64MB", "min_wal_size=32MB"])
-            }
+            Durability::Full => (
+                Signal::SIGINT,
+                ["fsync=on", "shared_buffers=1GB", "min_wal_size=1GB"],
+            ),
+            Durability::ForTests => (
+                Signal::SIGQUIT,
+                ["fsync=off", "shared_buffers=64MB", "min_wal_size=32MB"],
+            ),
         };
         let common = [
             "listen_addresses=127.0.0.1",
@@ -121,30 +161,45 @@ impl Launcher {
         ];
         let mut command = Process::command(self.bin.join("postgres"), stop);
         command.args(["-D", "data", "-p", &port.to_string()]);
-        command.args(settings.into_iter().chain(common).flat_map(|setting| ["-c", setting]));
+        command.args(
+            settings
+                .into_iter()
+                .chain(common)
+                .flat_map(|setting| ["-c", setting]),
+        );
         let ready = "database system is ready to accept connections";
         Ok(Process::start(self.as_user(&mut command), &self.home.join("log"), ready)?.0)
     }
 }
 
 fn unprivileged_user() -> Result<User> {
-    let found = ["postgres", "nobody"].into_iter().find_map(|name| User::from_name(name).ok().flatten());
+    let found = ["postgres", "nobody"]
+        .into_iter()
+        .find_map(|name| User::from_name(name).ok().flatten());
     found.context("Postgres refuses to run as root, and there is no user `postgres` or `nobody`")
 }
 
 fn give(path: &Path, user: Option<&User>) -> Result<()> {
-    Ok(chown(path, user.map(|user| user.uid.as_raw()), user.map(|user| user.gid.as_raw()))?)
+    Ok(chown(
+        path,
+        user.map(|user| user.uid.as_raw()),
+        user.map(|user| user.gid.as_raw()),
+    )?)
 }
 
 fn make_home(folder: &Path, user: Option<&User>) -> Result<PathBuf> {
     let home = folder.join("postgres");
     if !home.exists() {
-        let lets_through =
-            |folder: &Path| folder.metadata().is_ok_and(|found| found.permissions().mode() & 1 == 1);
+        let lets_through = |folder: &Path| {
+            folder
+                .metadata()
+                .is_ok_and(|found| found.permissions().mode() & 1 == 1)
+        };
         if user.is_none() || folder.ancestors().all(lets_through) {
             fs::create_dir(&home)?;
         } else {
-            let elsewhere = Path::new(REACHABLE_ROOT).join(format!("postgres-{:08x}", rand::random::<u32>()));
+            let elsewhere =
+                Path::new(REACHABLE_ROOT).join(format!("postgres-{:08x}", rand::random::<u32>()));
             fs::create_dir_all(&elsewhere)?;
             fs::set_permissions(REACHABLE_ROOT, fs::Permissions::from_mode(0o755))?;
             symlink(elsewhere, &home)?;

@@ -36,7 +36,9 @@ impl Process {
     /// A command for `program`, which gets `stop` when the [`Process`] is dropped or we die.
     pub fn command(program: impl AsRef<OsStr>, stop: Signal) -> Command {
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", TETHER, stop.as_str().trim_start_matches("SIG")]).arg(program);
+        command
+            .args(["-c", TETHER, stop.as_str().trim_start_matches("SIG")])
+            .arg(program);
         // Its own group, so that Ctrl-C stops us first and the stores last.
         command.process_group(0);
         command
@@ -45,19 +47,31 @@ impl Process {
     /// Starts the command, and returns when it has logged a line with `ready` in it, with that line.
     pub fn start(command: &mut Command, log: &Path, ready: &str) -> Result<(Self, String)> {
         let file = File::create(log).with_context(|| format!("creating {}", log.display()))?;
-        let mut child = command.stdin(Stdio::piped()).stdout(file.try_clone()?).stderr(file).spawn()?;
-        let mut process = Self { tether: child.stdin.take(), child, log: log.into() };
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(file.try_clone()?)
+            .stderr(file)
+            .spawn()?;
+        let mut process = Self {
+            tether: child.stdin.take(),
+            child,
+            log: log.into(),
+        };
         let started = Instant::now();
         loop {
             let has_ended = process.child.try_wait()?.is_some();
             let log = process.log();
-            if let Some(line) =
-                log.split_inclusive('\n').find(|line| line.contains(ready) && line.ends_with('\n'))
+            if let Some(line) = log
+                .split_inclusive('\n')
+                .find(|line| line.contains(ready) && line.ends_with('\n'))
             {
                 return Ok((process, line.into()));
             }
             if has_ended || started.elapsed() > START_PATIENCE {
-                bail!("{} did not start:\n{log}", command.get_args().nth(3).unwrap_or_default().display());
+                bail!(
+                    "{} did not start:\n{log}",
+                    command.get_args().nth(3).unwrap_or_default().display()
+                );
             }
             std::thread::sleep(Duration::from_millis(5));
         }
@@ -99,14 +113,20 @@ impl Drop for Process {
 /// A port below the range that outgoing connections use, so a server can be restarted on it.
 pub fn free_port() -> u16 {
     let candidates = std::iter::repeat_with(|| rand::random_range(10_000..32_000));
-    candidates.take(1_000).find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap_or_default()
+    candidates
+        .take(1_000)
+        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
+        .unwrap_or_default()
 }
 
 /// Tries again if another process took the port between our look and the server's start.
 pub fn on_free_port<T>(mut start: impl FnMut(u16) -> Result<T>) -> Result<T> {
-    let port_was_taken = |error: &anyhow::Error| error.to_string().contains("ddress already in use");
+    let port_was_taken =
+        |error: &anyhow::Error| error.to_string().contains("ddress already in use");
     let mut attempts = (0..5).map(|_| start(free_port()));
-    attempts.find(|attempt| !attempt.as_ref().is_err_and(port_was_taken)).context("no free port was found")?
+    attempts
+        .find(|attempt| !attempt.as_ref().is_err_and(port_was_taken))
+        .context("no free port was found")?
 }
 
 /// A temporary folder.
@@ -121,8 +141,15 @@ impl Scratch {
         // Postgres runs as another user when we are root, and must get through to its own folder.
         fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o711))?;
         let mut sweeper = Command::new("/bin/sh");
-        sweeper.args(["-c", r#"read -r _; sleep 2; rm -rf "$0""#]).arg(folder.path()).process_group(0);
-        let sweeper = sweeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        sweeper
+            .args(["-c", r#"read -r _; sleep 2; rm -rf "$0""#])
+            .arg(folder.path())
+            .process_group(0);
+        let sweeper = sweeper
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
         Ok(Self { folder, sweeper })
     }
 
@@ -140,7 +167,12 @@ impl Drop for Scratch {
 
 /// Writes a file that only its owner can read.
 pub fn write_private(path: &Path, content: &str) -> Result<()> {
-    let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
+    let file = File::options()
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .mode(0o600)
+        .open(path);
     file.and_then(|mut file| file.write_all(content.as_bytes()))
         .with_context(|| format!("writing {}", path.display()))
 }

@@ -32,8 +32,11 @@ impl Proxy {
     pub fn start(upstream_port: u16) -> Result<Self> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
-        let (port, (link, mut state)) = (listener.local_addr()?.port(), watch::channel(Link::Sound));
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (port, (link, mut state)) =
+            (listener.local_addr()?.port(), watch::channel(Link::Sound));
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let accept = async move {
             let listener = TcpListener::from_std(listener)?;
             loop {
@@ -52,13 +55,19 @@ impl Proxy {
     }
 }
 
-async fn relay(mut client: TcpStream, upstream_port: u16, mut link: watch::Receiver<Link>) -> Result<()> {
+async fn relay(
+    mut client: TcpStream,
+    upstream_port: u16,
+    mut link: watch::Receiver<Link>,
+) -> Result<()> {
     let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, upstream_port)).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     let ((from_client, to_client), (from_server, to_server)) = (client.split(), server.split());
-    let (requests, answers) =
-        (pump(from_client, to_server, link.clone(), false), pump(from_server, to_client, link.clone(), true));
+    let (requests, answers) = (
+        pump(from_client, to_server, link.clone(), false),
+        pump(from_server, to_client, link.clone(), true),
+    );
     tokio::select! {
         biased;
         _ = link.wait_for(|&link| link == Link::Down) => Ok(()),

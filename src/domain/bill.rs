@@ -42,11 +42,26 @@ pub fn check_charges(charges: &[Charge]) -> Result<(), Refusal> {
         let is_earlier = |name: &Line| charges[..index].iter().any(|earlier| earlier.name == *name);
         let problem = match charge {
             _ if is_earlier(&charge.name) || &*charge.name == "seats" => "needs a name of its own",
-            Charge { amount: Some(amount), percent: None, on: None, .. } => {
-                within(format_args!("charges[{index}].amount"), *amount, 0..=MAX_FIXED_CHARGE)?;
+            Charge {
+                amount: Some(amount),
+                percent: None,
+                on: None,
+                ..
+            } => {
+                within(
+                    format_args!("charges[{index}].amount"),
+                    *amount,
+                    0..=MAX_FIXED_CHARGE,
+                )?;
                 continue;
             }
-            Charge { amount: None, percent: Some(_), per: None, on, .. } => match on {
+            Charge {
+                amount: None,
+                percent: Some(_),
+                per: None,
+                on,
+                ..
+            } => match on {
                 Some(on) if &**on != "seats" && !is_earlier(on) => {
                     "is `on` a charge that does not come before it"
                 }
@@ -82,21 +97,39 @@ impl BilledCharge<'_> {
 impl<'a> Bill<'a> {
     pub fn new(prices: &[Money], discount: Option<Discount>, rules: &'a [Charge]) -> Self {
         let discount = discount.map_or(0, |discount| discount.on(prices.iter().sum()));
-        let net: Vec<_> =
-            prices.iter().zip(share_out(discount, prices)).map(|(price, off)| price - off).collect();
+        let net: Vec<_> = prices
+            .iter()
+            .zip(share_out(discount, prices))
+            .map(|(price, off)| price - off)
+            .collect();
         let mut charges: Vec<BilledCharge> = Vec::with_capacity(rules.len());
         for rule in rules {
-            let under = charges.iter().find(|earlier| Some(earlier.name) == rule.on.as_ref());
-            let (base, fixed) = (under.map_or(&net, |under| &under.shares), rule.amount.unwrap_or(0));
+            let under = charges
+                .iter()
+                .find(|earlier| Some(earlier.name) == rule.on.as_ref());
+            let (base, fixed) = (
+                under.map_or(&net, |under| &under.shares),
+                rule.amount.unwrap_or(0),
+            );
             let shares = match (rule.percent, rule.per) {
                 (Some(percent), _) => share_out(percent.percent_of(base.iter().sum()), base),
                 (None, Some(Per::Booking)) => share_out(fixed, &vec![1; net.len()]),
                 (None, _) => vec![fixed; net.len()],
             };
-            let refundable = rule.refundable.unwrap_or(under.is_none_or(|under| under.refundable));
-            charges.push(BilledCharge { name: &rule.name, refundable, shares });
+            let refundable = rule
+                .refundable
+                .unwrap_or(under.is_none_or(|under| under.refundable));
+            charges.push(BilledCharge {
+                name: &rule.name,
+                refundable,
+                shares,
+            });
         }
-        Self { net, discount, charges }
+        Self {
+            net,
+            discount,
+            charges,
+        }
     }
 
     pub fn total(&self) -> Money {
@@ -105,7 +138,10 @@ impl<'a> Bill<'a> {
 
     /// What was paid for the seat at `index`, and can be given back.
     pub fn refundable_for(&self, index: usize, all_charges: bool) -> Money {
-        let charges = self.charges.iter().filter(|charge| all_charges || charge.refundable);
+        let charges = self
+            .charges
+            .iter()
+            .filter(|charge| all_charges || charge.refundable);
         self.net[index] + charges.map(|charge| charge.shares[index]).sum::<Money>()
     }
 }

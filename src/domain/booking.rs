@@ -10,8 +10,8 @@ use utoipa::ToSchema;
 
 use super::waitlist::HANDOVER;
 use super::{
-    Admission, AppliedPromo, Bill, BookingId, Cancellation, Charge, Contact, Event, House, Id, Moment, Money,
-    Payment, Refusal, SeatNo, SeatState, Show, ShowKey, UserId, Verdict, short_hash,
+    Admission, AppliedPromo, Bill, BookingId, Cancellation, Charge, Contact, Event, House, Id,
+    Moment, Money, Payment, Refusal, SeatNo, SeatState, Show, ShowKey, UserId, Verdict, short_hash,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -81,7 +81,9 @@ pub type Ruling = Result<Option<Event>, Refusal>;
 pub fn fingerprint(show: &Id, seats: &[SeatNo], block: Option<&Id>) -> i64 {
     let request = i64::from_be_bytes(short_hash(&[show, block.map_or("", |block| block)]));
     // FNV-1a: it has to tell apart one user's mistakes, not withstand anyone.
-    seats.iter().fold(request, |hash, &seat| (hash ^ i64::from(seat)).wrapping_mul(0x0100_0000_01b3))
+    seats.iter().fold(request, |hash, &seat| {
+        (hash ^ i64::from(seat)).wrapping_mul(0x0100_0000_01b3)
+    })
 }
 
 pub(super) fn seconds(seconds: u32) -> TimeDelta {
@@ -127,7 +129,9 @@ impl Booking {
 
     pub fn check_amount(&self, most: Option<Money>) -> Result<(), Refusal> {
         if most.is_some_and(|most| self.amount > most) {
-            Err(Refusal::PriceChanged { amount: self.amount })
+            Err(Refusal::PriceChanged {
+                amount: self.amount,
+            })
         } else {
             Ok(())
         }
@@ -135,7 +139,12 @@ impl Booking {
 
     /// Every seat that the amount is for, with its price, in layout order.
     pub(super) fn bought(&self) -> Vec<(SeatNo, Money)> {
-        let mut items: Vec<_> = self.seats.iter().copied().zip(self.prices.iter().copied()).collect();
+        let mut items: Vec<_> = self
+            .seats
+            .iter()
+            .copied()
+            .zip(self.prices.iter().copied())
+            .collect();
         items.extend(&self.extras.cancelled_items);
         items.sort_unstable();
         items
@@ -148,11 +157,19 @@ impl Booking {
 
     pub fn bill(&self) -> Bill<'_> {
         let prices: Vec<_> = self.bought().into_iter().map(|(_, price)| price).collect();
-        Bill::new(&prices, self.extras.promo.as_ref().map(|promo| promo.discount), &self.extras.charges)
+        Bill::new(
+            &prices,
+            self.extras.promo.as_ref().map(|promo| promo.discount),
+            &self.extras.charges,
+        )
     }
 
     fn add_up(&mut self) {
-        self.amount = if self.has_plain_bill() { self.prices.iter().sum() } else { self.bill().total() };
+        self.amount = if self.has_plain_bill() {
+            self.prices.iter().sum()
+        } else {
+            self.bill().total()
+        };
     }
 
     /// `None` leaves it as it is.
@@ -172,7 +189,8 @@ impl Booking {
 
     /// Until when the fan may change the hold, or start to pay.
     pub fn fans_deadline(&self) -> Moment {
-        self.grace_until.map_or(self.expires_at, |grace| grace.min(self.expires_at))
+        self.grace_until
+            .map_or(self.expires_at, |grace| grace.min(self.expires_at))
     }
 
     /// What the booking's seats must be.
@@ -221,11 +239,18 @@ impl Booking {
         if !self.box_office && seats.iter().any(|seat| kept(seat).is_none()) {
             house.show.check_on_sale(now)?;
         }
-        let price = |seat| kept(seat).map_or_else(|| house.price(*seat), |index| self.prices[index]);
+        let price =
+            |seat| kept(seat).map_or_else(|| house.price(*seat), |index| self.prices[index]);
         self.prices = seats.iter().map(price).collect();
-        let from = house.layout.ids(&std::mem::replace(&mut self.seats, seats.to_vec()));
+        let from = house
+            .layout
+            .ids(&std::mem::replace(&mut self.seats, seats.to_vec()));
         self.add_up();
-        Ok(Some(Event::SeatsSwapped { from, to: house.layout.ids(seats), amount: self.amount }))
+        Ok(Some(Event::SeatsSwapped {
+            from,
+            to: house.layout.ids(seats),
+            amount: self.amount,
+        }))
     }
 
     /// Puts a code on the hold, in place of any other, or takes it off.
@@ -240,7 +265,10 @@ impl Booking {
         }
         Arc::make_mut(&mut self.extras).promo = promo;
         self.add_up();
-        Ok(Some(Event::PromoChanged { code, amount: self.amount }))
+        Ok(Some(Event::PromoChanged {
+            code,
+            amount: self.amount,
+        }))
     }
 
     fn grant_grace(&mut self, show: &Show) {
@@ -250,8 +278,14 @@ impl Booking {
     }
 
     fn keep_to_ceiling(&mut self, show: &Show, now: Moment) {
-        let handover = if self.extras.is_offer { HANDOVER } else { TimeDelta::zero() };
-        self.expires_at = self.expires_at.max(now + seconds(show.terms.payment_ceiling_seconds) + handover);
+        let handover = if self.extras.is_offer {
+            HANDOVER
+        } else {
+            TimeDelta::zero()
+        };
+        self.expires_at = self
+            .expires_at
+            .max(now + seconds(show.terms.payment_ceiling_seconds) + handover);
     }
 
     pub fn extend(&mut self, show: &Show, payment_pending: bool, now: Moment) -> Ruling {
@@ -262,12 +296,17 @@ impl Booking {
         if payment_pending {
             self.keep_to_ceiling(show, now);
             // No gateway can say when the caller's own payment is over.
-            (self.payment_pending, self.grace_until) =
-                (true, self.extras.is_offer.then(|| self.expires_at - HANDOVER));
+            (self.payment_pending, self.grace_until) = (
+                true,
+                self.extras.is_offer.then(|| self.expires_at - HANDOVER),
+            );
         } else {
             self.grant_grace(show);
         }
-        Ok(Some(Event::Extended { hold_expires_at: self.expires_at, payment_pending }))
+        Ok(Some(Event::Extended {
+            hold_expires_at: self.expires_at,
+            payment_pending,
+        }))
     }
 
     /// The first payment gives the fan the grace, and keeps the seats to the ceiling.
@@ -281,7 +320,11 @@ impl Booking {
             self.extended = true;
             self.keep_to_ceiling(show, now);
         }
-        Event::PaymentStarted { payment_id: payment.id, gateway: payment.gateway, amount: payment.amount }
+        Event::PaymentStarted {
+            payment_id: payment.id,
+            gateway: payment.gateway,
+            amount: payment.amount,
+        }
     }
 
     pub fn release(&mut self) -> Ruling {
@@ -307,11 +350,22 @@ impl Booking {
     }
 
     pub fn settle(&mut self, house: &House, payment: &Payment, verdict: Verdict) -> Event {
-        let (payment_id, payment_reference, amount) = (payment.id, payment.reference.clone(), payment.amount);
+        let (payment_id, payment_reference, amount) =
+            (payment.id, payment.reference.clone(), payment.amount);
         if verdict != Verdict::Accepted {
-            return Event::PaymentRefused { payment_id, payment_reference, amount, reason: verdict };
+            return Event::PaymentRefused {
+                payment_id,
+                payment_reference,
+                amount,
+                reason: verdict,
+            };
         }
         self.status = Status::Confirmed;
-        Event::Confirmed { seats: house.layout.ids(&self.seats), payment_id, payment_reference, amount }
+        Event::Confirmed {
+            seats: house.layout.ids(&self.seats),
+            payment_id,
+            payment_reference,
+            amount,
+        }
     }
 }

@@ -13,7 +13,9 @@ use super::{Id, Line, UserId};
 
 /// Half a hash of the user, half a hash of the user and the idempotency key. So a retry names the
 /// same booking, a seat's owner tells its user, and a user's bookings are one range of the primary key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
 pub struct BookingId(pub Uuid);
 
 /// The first half of every booking id of one user.
@@ -31,7 +33,10 @@ impl BookingId {
 
     /// What stands as the owner of a block's seats.
     pub fn of_block(block: &Id) -> Self {
-        Self(Uuid::from_u64_pair(0, u64::from_be_bytes(short_hash(&[block]))))
+        Self(Uuid::from_u64_pair(
+            0,
+            u64::from_be_bytes(short_hash(&[block])),
+        ))
     }
 
     pub fn all_of(user: &UserId) -> RangeInclusive<Self> {
@@ -112,8 +117,13 @@ impl TryFrom<String> for Reference {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let bytes = SPOKEN.decode(text.as_bytes()).ok().and_then(|bytes| bytes.try_into().ok());
-        bytes.map(Self).ok_or("is not a booking reference, which has ten letters and digits")
+        let bytes = SPOKEN
+            .decode(text.as_bytes())
+            .ok()
+            .and_then(|bytes| bytes.try_into().ok());
+        bytes
+            .map(Self)
+            .ok_or("is not a booking reference, which has ten letters and digits")
     }
 }
 
@@ -153,7 +163,11 @@ mod tests {
     #[test]
     fn a_reference_survives_being_read_out() {
         let reference = id("asha", "1").reference();
-        let mut heard = reference.to_string().to_lowercase().replace('0', "o").replace('1', "l");
+        let mut heard = reference
+            .to_string()
+            .to_lowercase()
+            .replace('0', "o")
+            .replace('1', "l");
         heard.insert(5, '-');
         assert_eq!(Reference::try_from(heard), Ok(reference));
     }

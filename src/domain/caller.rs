@@ -25,11 +25,16 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub const SYSTEM: Self = Self { role: Role::System, user: None };
+    pub const SYSTEM: Self = Self {
+        role: Role::System,
+        user: None,
+    };
 
     /// The fan that the call is made for.
     pub fn fan(&self) -> Result<&UserId, Refusal> {
-        self.user.as_ref().ok_or_else(|| Refusal::invalid("name the fan in the X-User-Id header"))
+        self.user
+            .as_ref()
+            .ok_or_else(|| Refusal::invalid("name the fan in the X-User-Id header"))
     }
 
     pub fn may_see(&self, owner: &UserId) -> bool {

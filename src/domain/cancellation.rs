@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Booking, Decimal, Event, House, Moment, Money, Preset, Refusal, Role, Ruling, SeatNo, Status, Text,
-    within,
+    Booking, Decimal, Event, House, Moment, Money, Preset, Refusal, Role, Ruling, SeatNo, Status,
+    Text, within,
 };
 
 pub type Cancellation = Preset<CancellationPreset, Tiers>;
@@ -38,8 +38,14 @@ pub struct Tier {
 }
 
 const STANDARD: [Tier; 2] = [
-    Tier { until_minutes_before: 180, refund_percent: Decimal::HUNDRED },
-    Tier { until_minutes_before: 60, refund_percent: Decimal::whole(50) },
+    Tier {
+        until_minutes_before: 180,
+        refund_percent: Decimal::HUNDRED,
+    },
+    Tier {
+        until_minutes_before: 60,
+        refund_percent: Decimal::whole(50),
+    },
 ];
 
 impl Cancellation {
@@ -52,7 +58,11 @@ impl Cancellation {
     }
 
     pub fn check(&self) -> Result<(), Refusal> {
-        within("cancellation: the number of tiers", self.tiers().unwrap_or_default().len(), 0..=10)
+        within(
+            "cancellation: the number of tiers",
+            self.tiers().unwrap_or_default().len(),
+            0..=10,
+        )
     }
 
     /// `None` if there is no policy.
@@ -83,13 +93,22 @@ pub struct CancelOrder {
 impl Booking {
     /// What its fan would get back for cancelling all of it now, if they may.
     pub fn refund_if_cancelled(&self, house: &House, now: Moment) -> Option<Money> {
-        let percent = self.fans_percent(house, now).ok().filter(|_| self.status == Status::Confirmed)?;
+        let percent = self
+            .fans_percent(house, now)
+            .ok()
+            .filter(|_| self.status == Status::Confirmed)?;
         Some(self.refund_for(&self.seats, percent, false))
     }
 
     fn fans_percent(&self, house: &House, now: Moment) -> Result<Decimal, Refusal> {
-        match self.extras.cancellation.refund_percent(house.show.starts_at - now) {
-            None => Err(Refusal::CancellationNotAllowed("it was sold as not cancellable")),
+        match self
+            .extras
+            .cancellation
+            .refund_percent(house.show.starts_at - now)
+        {
+            None => Err(Refusal::CancellationNotAllowed(
+                "it was sold as not cancellable",
+            )),
             Some(_) if now >= house.show.starts_at => {
                 Err(Refusal::CancellationNotAllowed("the show has begun"))
             }
@@ -100,19 +119,30 @@ impl Booking {
     /// Rounded a seat at a time, so that cancelling in parts gives the same as cancelling at once.
     fn refund_for(&self, seats: &[SeatNo], percent: Decimal, all_charges: bool) -> Money {
         let (bill, bought) = (self.bill(), self.bought());
-        let cancelled = bought.iter().enumerate().filter(|(_, (seat, _))| seats.binary_search(seat).is_ok());
-        cancelled.map(|(index, _)| percent.percent_of(bill.refundable_for(index, all_charges))).sum()
+        let cancelled = bought
+            .iter()
+            .enumerate()
+            .filter(|(_, (seat, _))| seats.binary_search(seat).is_ok());
+        cancelled
+            .map(|(index, _)| percent.percent_of(bill.refundable_for(index, all_charges)))
+            .sum()
     }
 
     pub fn cancel(&mut self, house: &House, by: Role, order: &CancelOrder, now: Moment) -> Ruling {
         match self.status {
             Status::Confirmed => {}
             Status::Cancelled => return Ok(None),
-            Status::PendingPayment | Status::Expired | Status::Released => return Err(Refusal::NotConfirmed),
+            Status::PendingPayment | Status::Expired | Status::Released => {
+                return Err(Refusal::NotConfirmed);
+            }
         }
-        let (bought, mut seats) = (self.bought(), order.seats.clone().unwrap_or_else(|| self.seats.clone()));
-        if let Some(&stranger) =
-            seats.iter().find(|seat| bought.binary_search_by_key(seat, |(seat, _)| seat).is_err())
+        let (bought, mut seats) = (
+            self.bought(),
+            order.seats.clone().unwrap_or_else(|| self.seats.clone()),
+        );
+        if let Some(&stranger) = seats
+            .iter()
+            .find(|seat| bought.binary_search_by_key(seat, |(seat, _)| seat).is_err())
         {
             return Err(Refusal::invalid(format!(
                 "seats: {} is not in this booking",
@@ -125,8 +155,14 @@ impl Booking {
         }
         let percent = match by {
             Role::Admin | Role::System => {
-                let by_policy = self.extras.cancellation.refund_percent(house.show.starts_at - now);
-                order.refund_percent.or(by_policy).unwrap_or(Decimal::HUNDRED)
+                let by_policy = self
+                    .extras
+                    .cancellation
+                    .refund_percent(house.show.starts_at - now);
+                order
+                    .refund_percent
+                    .or(by_policy)
+                    .unwrap_or(Decimal::HUNDRED)
             }
             Role::Booking | Role::Fan | Role::Scanner => self.fans_percent(house, now)?,
         };

@@ -39,7 +39,12 @@ impl TryFrom<String> for Email {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let fits = text.len() <= 254 && !text.trim().contains(char::is_control);
-        text.trim().parse().ok().filter(|_| fits).map(Self).ok_or("is not an email address")
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|_| fits)
+            .map(Self)
+            .ok_or("is not an email address")
     }
 }
 
@@ -53,7 +58,9 @@ impl TryFrom<String> for Phone {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let number = text.replace("(0)", "").replace(|c: char| c.is_whitespace() || "-.()".contains(c), "");
+        let number = text
+            .replace("(0)", "")
+            .replace(|c: char| c.is_whitespace() || "-.()".contains(c), "");
         let is_e164 = |digits: &str| {
             (7..=15).contains(&digits.len())
                 && !digits.starts_with('0')

@@ -9,7 +9,14 @@ use uuid::Uuid;
 use super::{BookingId, Currency, Id, Line, Moment, Money, Provider, Role, Text, UserId, Verdict};
 
 #[derive(
-    Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr, strum::VariantNames,
+    Clone,
+    Debug,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::IntoStaticStr,
+    strum::VariantNames,
 )]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

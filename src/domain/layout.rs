@@ -77,7 +77,10 @@ impl Layout {
         }
         let mut rows: Vec<_> = (0..layout.rows.len()).collect();
         rows.sort_by_key(|&row| (layout.rank_of(row), layout.rows[row].remoteness));
-        Ok(Self { preferred_rows: rows, ..layout })
+        Ok(Self {
+            preferred_rows: rows,
+            ..layout
+        })
     }
 
     /// Its section's rank, then its own. What has none comes last.
@@ -91,15 +94,23 @@ impl Layout {
             return Err(too_many(MAX_SECTIONS, "sections"));
         }
         if self.section(&section.name).is_some() {
-            return Err(Refusal::invalid(format!("layout: two sections are named {}", section.name)));
+            return Err(Refusal::invalid(format!(
+                "layout: two sections are named {}",
+                section.name
+            )));
         }
-        if section.prefix.chars().any(char::is_control) || section.prefix.chars().count() > MAX_SEAT_ID_CHARS
+        if section.prefix.chars().any(char::is_control)
+            || section.prefix.chars().count() > MAX_SEAT_ID_CHARS
         {
             return Err(unfit_for_ids(section, "its prefix"));
         }
         let first = self.len();
         for (index, row) in section.rows.iter().enumerate() {
-            self.add_row(section, row, index.abs_diff(section.rows.len() * 3 / 5) as u32)?;
+            self.add_row(
+                section,
+                row,
+                index.abs_diff(section.rows.len() * 3 / 5) as u32,
+            )?;
         }
         self.sections.push(Section {
             name: section.name.clone(),
@@ -109,8 +120,14 @@ impl Layout {
         Ok(())
     }
 
-    fn add_row(&mut self, section: &SectionPlan, row: &RowPlan, remoteness: u32) -> Result<(), Refusal> {
-        if row.label.chars().any(char::is_control) || row.label.chars().count() > MAX_SEAT_ID_CHARS {
+    fn add_row(
+        &mut self,
+        section: &SectionPlan,
+        row: &RowPlan,
+        remoteness: u32,
+    ) -> Result<(), Refusal> {
+        if row.label.chars().any(char::is_control) || row.label.chars().count() > MAX_SEAT_ID_CHARS
+        {
             return Err(unfit_for_ids(section, "a row's label"));
         }
         let first = self.len();
@@ -120,8 +137,9 @@ impl Layout {
             }
         }
         let (section, label) = (self.sections.len(), row.label.clone());
-        let category_bits =
-            self.seats[first as usize..].iter().fold(0, |bits, seat| bits | 1 << (seat.category % 64));
+        let category_bits = self.seats[first as usize..]
+            .iter()
+            .fold(0, |bits, seat| bits | 1 << (seat.category % 64));
         self.rows.push(Row {
             section,
             label,
@@ -141,7 +159,10 @@ impl Layout {
         seat: &SeatDetails,
     ) -> Result<(), Refusal> {
         let refuse = |problem: &str| {
-            let place = format!("section {}, row {:.64}, seat {:.64}", section.name, row.label, seat.number);
+            let place = format!(
+                "section {}, row {:.64}, seat {:.64}",
+                section.name, row.label, seat.number
+            );
             Refusal::invalid(format!("layout: {place}: {problem}"))
         };
         if self.seats.len() == MAX_LAYOUT_SEATS {
@@ -154,11 +175,16 @@ impl Layout {
             )));
         }
         if id.chars().any(char::is_control) || id.trim() != id {
-            return Err(refuse("its id has a control character, or a space at one end"));
+            return Err(refuse(
+                "its id has a control character, or a space at one end",
+            ));
         }
         if let Some(other) = self.by_folded_id.insert(fold(&id), self.len()) {
             let other = self.seat(other);
-            let other_row = self.rows.get(other.row as usize).map_or(&row.label, |row| &row.label);
+            let other_row = self
+                .rows
+                .get(other.row as usize)
+                .map_or(&row.label, |row| &row.label);
             return Err(refuse(&format!(
                 "its id {id} collides with row {other_row}, seat {}; rename a row or give a section a prefix",
                 other.number()
@@ -184,11 +210,19 @@ impl Layout {
     }
 
     fn category_index(&mut self, name: &Line) -> Result<u8, Refusal> {
-        let index = self.categories.iter().position(|known| known == name).unwrap_or_else(|| {
-            self.categories.push(name.clone());
-            self.categories.len() - 1
-        });
-        if index == MAX_CATEGORIES { Err(too_many(MAX_CATEGORIES, "categories")) } else { Ok(index as u8) }
+        let index = self
+            .categories
+            .iter()
+            .position(|known| known == name)
+            .unwrap_or_else(|| {
+                self.categories.push(name.clone());
+                self.categories.len() - 1
+            });
+        if index == MAX_CATEGORIES {
+            Err(too_many(MAX_CATEGORIES, "categories"))
+        } else {
+            Ok(index as u8)
+        }
     }
 
     #[expect(clippy::len_without_is_empty, reason = "a layout always has a seat")]
@@ -205,12 +239,17 @@ impl Layout {
     }
 
     pub fn section(&self, name: &str) -> Option<usize> {
-        self.sections.iter().position(|section| *section.name == *name)
+        self.sections
+            .iter()
+            .position(|section| *section.name == *name)
     }
 
     /// The category that a request's `category` names.
     pub fn find_category(&self, name: &str) -> Result<u8, Refusal> {
-        let found = self.categories.iter().position(|known| known.to_lowercase() == name.to_lowercase());
+        let found = self
+            .categories
+            .iter()
+            .position(|known| known.to_lowercase() == name.to_lowercase());
         let exact = self.categories.iter().position(|known| **known == *name);
         exact
             .or(found)
@@ -220,12 +259,16 @@ impl Layout {
 
     pub fn are_neighbours(&self, left: SeatNo, right: SeatNo) -> bool {
         let [left, right] = [left, right].map(|seat| self.seats.get(seat as usize));
-        left.zip(right)
-            .is_some_and(|(left, right)| left.row == right.row && left.column.abs_diff(right.column) == 1)
+        left.zip(right).is_some_and(|(left, right)| {
+            left.row == right.row && left.column.abs_diff(right.column) == 1
+        })
     }
 
     pub fn ids(&self, seats: &[SeatNo]) -> Vec<CompactString> {
-        seats.iter().map(|&seat| self.seat(seat).id.clone()).collect()
+        seats
+            .iter()
+            .map(|&seat| self.seat(seat).id.clone())
+            .collect()
     }
 
     pub fn find(&self, id: &str) -> Option<SeatNo> {
@@ -237,18 +280,27 @@ impl Layout {
         match ids.len() {
             0 => return Err(Refusal::invalid("seats: name at least one seat")),
             count if count > most => {
-                return Err(Refusal::invalid(format!("seats: name at most {most}, not {count}")));
+                return Err(Refusal::invalid(format!(
+                    "seats: name at most {most}, not {count}"
+                )));
             }
             _ => {}
         }
         let mut seats: Vec<_> = ids.iter().filter_map(|id| self.find(id)).collect();
         if seats.len() < ids.len() {
-            let seats = ids.iter().filter(|id| self.find(id).is_none()).cloned().collect();
+            let seats = ids
+                .iter()
+                .filter(|id| self.find(id).is_none())
+                .cloned()
+                .collect();
             return Err(Refusal::UnknownSeats { seats });
         }
         seats.sort_unstable();
         match seats.windows(2).find(|pair| pair[0] == pair[1]) {
-            Some(pair) => Err(Refusal::invalid(format!("seats: {} is named twice", self.seat(pair[0]).id))),
+            Some(pair) => Err(Refusal::invalid(format!(
+                "seats: {} is named twice",
+                self.seat(pair[0]).id
+            ))),
             None => Ok(seats),
         }
     }
@@ -270,7 +322,10 @@ fn fold(id: &str) -> CompactString {
     if id.is_ascii() {
         CompactString::from(id).to_ascii_uppercase()
     } else {
-        id.nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase).collect()
+        id.nfd()
+            .flat_map(char::to_lowercase)
+            .flat_map(char::to_uppercase)
+            .collect()
     }
 }
 
@@ -281,20 +336,32 @@ pub(super) mod tests {
     use super::*;
 
     pub fn layout_of(rows: Value) -> Result<Layout, Refusal> {
-        Layout::new(&serde_json::from_value(json!({"sections": [{"name": "Stalls", "rows": rows}]})).unwrap())
+        Layout::new(
+            &serde_json::from_value(json!({"sections": [{"name": "Stalls", "rows": rows}]}))
+                .unwrap(),
+        )
     }
 
     #[test]
     fn seats_are_numbered_by_place_and_aisles_keep_a_column() {
         let layout =
-            layout_of(json!([{"label": "B", "category": "Gold", "seats": ["3", "1", null, "2"]}])).unwrap();
+            layout_of(json!([{"label": "B", "category": "Gold", "seats": ["3", "1", null, "2"]}]))
+                .unwrap();
         assert_eq!(layout.ids(&[0, 1, 2]), ["B3", "B1", "B2"]);
-        assert_eq!(layout.seats.iter().map(|seat| seat.column).collect::<Vec<_>>(), [0, 1, 3]);
+        assert_eq!(
+            layout
+                .seats
+                .iter()
+                .map(|seat| seat.column)
+                .collect::<Vec<_>>(),
+            [0, 1, 3]
+        );
     }
 
     #[test]
     fn an_id_is_found_in_any_case_and_composition() {
-        let layout = layout_of(json!([{"label": "É", "category": "Gold", "seats": ["12a"]}])).unwrap();
+        let layout =
+            layout_of(json!([{"label": "É", "category": "Gold", "seats": ["12a"]}])).unwrap();
         for spelling in ["É12a", "é12A", "e\u{301}12a"] {
             assert_eq!(layout.find(spelling), Some(0), "{spelling}");
         }
@@ -302,7 +369,8 @@ pub(super) mod tests {
 
     #[test]
     fn the_seat_limit_is_exact() {
-        let with = |seats: usize| layout_of(json!([{"label": "A", "category": "Gold", "seats": seats}]));
+        let with =
+            |seats: usize| layout_of(json!([{"label": "A", "category": "Gold", "seats": seats}]));
         assert_eq!(with(MAX_LAYOUT_SEATS).unwrap().len(), 200_000);
         assert!(with(MAX_LAYOUT_SEATS + 1).is_err());
         assert!(with(usize::MAX).is_err());

@@ -25,8 +25,15 @@ impl Currency {
 
     /// As in `INR 650.00`.
     pub fn spell(self, amount: Money) -> String {
-        let (digits, unit) = (usize::from(self.decimals()), 10_i64.pow(self.decimals().into()));
-        let fraction = if digits == 0 { String::new() } else { format!(".{:0digits$}", amount % unit) };
+        let (digits, unit) = (
+            usize::from(self.decimals()),
+            10_i64.pow(self.decimals().into()),
+        );
+        let fraction = if digits == 0 {
+            String::new()
+        } else {
+            format!(".{:0digits$}", amount % unit)
+        };
         format!("{} {}{fraction}", self.code(), amount / unit)
     }
 
@@ -39,8 +46,11 @@ impl TryFrom<String> for Currency {
     type Error = String;
 
     fn try_from(code: String) -> Result<Self, String> {
-        let known = iso_currency::Currency::from_code(&code).filter(|known| known.exponent().is_some());
-        known.map(Self).ok_or_else(|| format!("{code:.16} is not an ISO 4217 currency, such as INR or USD"))
+        let known =
+            iso_currency::Currency::from_code(&code).filter(|known| known.exponent().is_some());
+        known
+            .map(Self)
+            .ok_or_else(|| format!("{code:.16} is not an ISO 4217 currency, such as INR or USD"))
     }
 }
 
@@ -100,13 +110,17 @@ impl From<Decimal> for f64 {
 }
 
 fn divide(numerator: u128, denominator: u128) -> Money {
-    ((numerator + denominator / 2) / denominator).try_into().unwrap_or(Money::MAX)
+    ((numerator + denominator / 2) / denominator)
+        .try_into()
+        .unwrap_or(Money::MAX)
 }
 
 /// `amount` times every factor, rounded once, half up.
 pub fn multiply(amount: Money, factors: [Decimal; 5]) -> Money {
     divide(
-        factors.iter().fold(amount as u128, |product, factor| product * u128::from(factor.0)),
+        factors.iter().fold(amount as u128, |product, factor| {
+            product * u128::from(factor.0)
+        }),
         1_000_u128.pow(5),
     )
 }
@@ -114,7 +128,9 @@ pub fn multiply(amount: Money, factors: [Decimal; 5]) -> Money {
 /// Splits `total` in proportion to `weights`, or evenly if all are 0. The parts add up to it exactly.
 pub fn share_out(total: Money, weights: &[Money]) -> Vec<Money> {
     let is_even = weights.iter().all(|&weight| weight == 0);
-    let weights = weights.iter().map(|&weight| if is_even { 1 } else { weight as u128 });
+    let weights = weights
+        .iter()
+        .map(|&weight| if is_even { 1 } else { weight as u128 });
     let (whole, mut weighed, mut given) = (weights.clone().sum(), 0, 0);
     let part = |weight| {
         weighed += weight;
@@ -134,13 +150,17 @@ mod tests {
     fn shares_add_up_and_none_exceeds_its_weight() {
         let mut random = StdRng::seed_from_u64(1);
         for _ in 0..2_000 {
-            let weights: Vec<Money> =
-                (0..random.random_range(1..8)).map(|_| random.random_range(0..50)).collect();
+            let weights: Vec<Money> = (0..random.random_range(1..8))
+                .map(|_| random.random_range(0..50))
+                .collect();
             let total = random.random_range(0..=weights.iter().sum());
             let shares = share_out(total, &weights);
             assert_eq!(shares.iter().sum::<Money>(), total);
             assert!(
-                shares.iter().zip(&weights).all(|(share, weight)| (0..=*weight).contains(share)),
+                shares
+                    .iter()
+                    .zip(&weights)
+                    .all(|(share, weight)| (0..=*weight).contains(share)),
                 "{total} {weights:?}"
             );
         }
@@ -150,11 +170,22 @@ mod tests {
     fn a_decimal_is_exact_or_refused() {
         assert_eq!(Decimal::try_from(1.15), Ok(Decimal(1_150)));
         assert!(
-            [1.0005, -1.0, 100.001, f64::NAN].into_iter().all(|number| Decimal::try_from(number).is_err())
+            [1.0005, -1.0, 100.001, f64::NAN]
+                .into_iter()
+                .all(|number| Decimal::try_from(number).is_err())
         );
         // In binary floating point 1.15 times 10 falls short of 11.5, and would round down.
         assert_eq!(
-            multiply(10, [Decimal(1_150), Decimal::ONE, Decimal::ONE, Decimal::ONE, Decimal::ONE]),
+            multiply(
+                10,
+                [
+                    Decimal(1_150),
+                    Decimal::ONE,
+                    Decimal::ONE,
+                    Decimal::ONE,
+                    Decimal::ONE
+                ]
+            ),
             12
         );
     }

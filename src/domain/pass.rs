@@ -34,13 +34,22 @@ pub struct Pass {
 
 impl Pass {
     pub fn check_time(&self, now: Moment) -> Result<(), Refusal> {
-        if now < self.until { Ok(()) } else { Err(Refusal::AdmissionRequired(self.room_id.clone())) }
+        if now < self.until {
+            Ok(())
+        } else {
+            Err(Refusal::AdmissionRequired(self.room_id.clone()))
+        }
     }
 }
 
 /// Both kinds are eight bytes, a number, and when the token ends.
 fn write(seal: &Seal, context: &[u8], (name, number, until): ([u8; 8], u32, Moment)) -> String {
-    let body = [&name[..], &number.to_be_bytes(), &until.timestamp_millis().to_be_bytes()].concat();
+    let body = [
+        &name[..],
+        &number.to_be_bytes(),
+        &until.timestamp_millis().to_be_bytes(),
+    ]
+    .concat();
     BASE64URL_NOPAD.encode(&seal.seal(context, body))
 }
 
@@ -55,17 +64,28 @@ fn read(seal: &Seal, context: &[u8], token: &[u8]) -> Option<([u8; 8], u32, Mome
 
 impl Passes {
     pub fn new(keys: &[String]) -> Self {
-        Self { queue: Seal::new("queue", keys), admission: Seal::new("admission", keys) }
+        Self {
+            queue: Seal::new("queue", keys),
+            admission: Seal::new("admission", keys),
+        }
     }
 
     pub fn queue_token(&self, room: RoomKey, queuer: Queuer, until: Moment) -> String {
-        write(&self.queue, &room.0.to_be_bytes(), (queuer.user, queuer.number, until))
+        write(
+            &self.queue,
+            &room.0.to_be_bytes(),
+            (queuer.user, queuer.number, until),
+        )
     }
 
     pub fn queuer(&self, room: RoomKey, token: &[u8], now: Moment) -> Result<Queuer, Refusal> {
         let (user, number, until) =
             read(&self.queue, &room.0.to_be_bytes(), token).ok_or(Refusal::BadQueueToken)?;
-        if now < until { Ok(Queuer { user, number }) } else { Err(Refusal::TokenExpired) }
+        if now < until {
+            Ok(Queuer { user, number })
+        } else {
+            Err(Refusal::TokenExpired)
+        }
     }
 
     pub fn admission_token(
@@ -89,15 +109,27 @@ impl Passes {
         user: &UserId,
         token: Option<&str>,
     ) -> Result<Option<Pass>, Refusal> {
-        let Some(room_id) = &show.terms.waiting_room_id else { return Ok(None) };
+        let Some(room_id) = &show.terms.waiting_room_id else {
+            return Ok(None);
+        };
         let context = [&BookingId::tag_of(user), room_id.as_bytes()].concat();
         let genuine = token.and_then(|token| read(&self.admission, &context, token.as_bytes()));
         let genuine = genuine.map(|(room, place, until)| {
-            (Admission { room: RoomKey(i64::from_be_bytes(room)), place }, until)
+            (
+                Admission {
+                    room: RoomKey(i64::from_be_bytes(room)),
+                    place,
+                },
+                until,
+            )
         });
         let (admission, until) = genuine
             .filter(|(admission, _)| Some(admission.room) == show.venue.room)
             .ok_or_else(|| Refusal::AdmissionRequired(room_id.clone()))?;
-        Ok(Some(Pass { admission, room_id: room_id.clone(), until }))
+        Ok(Some(Pass {
+            admission,
+            room_id: room_id.clone(),
+            until,
+        }))
     }
 }

@@ -8,7 +8,9 @@ use uuid::Uuid;
 use super::{Booking, BookingId, Currency, Line, Moment, Money, Refusal};
 
 /// Who has the money.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Provider {
@@ -41,7 +43,9 @@ pub enum PaymentStatus {
 }
 
 /// What a captured payment came to. It is decided once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
@@ -56,7 +60,9 @@ impl Verdict {
         match self {
             Self::Accepted => Ok(booking),
             Self::HoldLost => Err(Refusal::HoldLost),
-            Self::AmountMismatch => Err(Refusal::AmountMismatch { amount: booking.amount }),
+            Self::AmountMismatch => Err(Refusal::AmountMismatch {
+                amount: booking.amount,
+            }),
             Self::AlreadyPaid => Err(Refusal::AlreadyPaid),
         }
     }
@@ -123,7 +129,11 @@ impl Payment {
 
     /// Gateways move three-decimal currencies only in whole hundredths, so the fan gets the odd part.
     pub fn due_back(&self) -> Money {
-        let step = if self.gateway.is_gateway() && self.currency.decimals() == 3 { 10 } else { 1 };
+        let step = if self.gateway.is_gateway() && self.currency.decimals() == 3 {
+            10
+        } else {
+            1
+        };
         ((self.owed + step - 1) / step * step).min(self.amount)
     }
 

@@ -86,7 +86,10 @@ impl RowSeats {
 
     /// What stands at `column`: a seat, or an aisle.
     pub fn at(&self, column: usize) -> Option<SeatDetails> {
-        let plain = |number| SeatDetails { number, ..SeatDetails::default() };
+        let plain = |number| SeatDetails {
+            number,
+            ..SeatDetails::default()
+        };
         match self {
             Self::Count(_) => Some(plain((column + 1).to_compact_string())),
             Self::Listed(places) => places[column].clone().map(|seat| match seat {
@@ -128,7 +131,8 @@ impl<'de> Deserialize<'de> for SeatPlan {
             type Value = SeatPlan;
 
             fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str(r#"a seat's number, such as "12", or an object with its `number`"#)
+                formatter
+                    .write_str(r#"a seat's number, such as "12", or an object with its `number`"#)
             }
 
             fn visit_str<E: Error>(self, number: &str) -> Result<SeatPlan, E> {
@@ -140,7 +144,8 @@ impl<'de> Deserialize<'de> for SeatPlan {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, details: A) -> Result<SeatPlan, A::Error> {
-                SeatDetails::deserialize(MapAccessDeserializer::new(details)).map(SeatPlan::Detailed)
+                SeatDetails::deserialize(MapAccessDeserializer::new(details))
+                    .map(SeatPlan::Detailed)
             }
         }
         deserializer.deserialize_any(NumberOrDetails)

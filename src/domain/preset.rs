@@ -22,10 +22,14 @@ impl<Name: Default, Details> Default for Preset<Name, Details> {
 }
 
 // A derived untagged enum would not name a misspelt field.
-impl<'de, Name: Deserialize<'de>, Details: Deserialize<'de>> Deserialize<'de> for Preset<Name, Details> {
+impl<'de, Name: Deserialize<'de>, Details: Deserialize<'de>> Deserialize<'de>
+    for Preset<Name, Details>
+{
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct NameOrDetails<Name, Details>(PhantomData<(Name, Details)>);
-        impl<'de, Name: Deserialize<'de>, Details: Deserialize<'de>> Visitor<'de> for NameOrDetails<Name, Details> {
+        impl<'de, Name: Deserialize<'de>, Details: Deserialize<'de>> Visitor<'de>
+            for NameOrDetails<Name, Details>
+        {
             type Value = Preset<Name, Details>;
 
             fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

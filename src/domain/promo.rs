@@ -55,7 +55,9 @@ impl Promo {
             (None, Some(amount), Some(_)) => {
                 within("amount_off", amount, 1..=MAX_TOTAL).map(|()| Discount::Amount(amount))
             }
-            _ => Err(Refusal::invalid("a promo code needs either percent_off, or amount_off and currency")),
+            _ => Err(Refusal::invalid(
+                "a promo code needs either percent_off, or amount_off and currency",
+            )),
         }
     }
 
@@ -69,8 +71,14 @@ impl Promo {
     ) -> Result<(), Refusal> {
         let is_spent = |most: Option<u32>, used| most.is_some_and(|most| used >= i64::from(most));
         Err(Refusal::PromoNotUsable(match self {
-            Self { valid_until: Some(end), .. } if *end <= now => "it has expired",
-            Self { currency: Some(other), .. } if *other != currency => "it is for another currency",
+            Self {
+                valid_until: Some(end),
+                ..
+            } if *end <= now => "it has expired",
+            Self {
+                currency: Some(other),
+                ..
+            } if *other != currency => "it is for another currency",
             _ if is_spent(self.max_uses, uses) => "it is used up",
             _ if is_spent(self.max_uses_per_user, users_uses) => "this user has used it up",
             _ => return Ok(()),

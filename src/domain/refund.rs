@@ -64,7 +64,11 @@ impl Refund {
             gateway: payment.gateway,
             amount,
             currency: payment.currency,
-            status: if payment.gateway.is_gateway() { RefundStatus::Pending } else { RefundStatus::Owed },
+            status: if payment.gateway.is_gateway() {
+                RefundStatus::Pending
+            } else {
+                RefundStatus::Owed
+            },
             made_elsewhere: false,
             reference: None,
             failure: None,
@@ -83,7 +87,8 @@ impl Refund {
     }
 
     pub fn begin_again(&mut self, status: RefundStatus) {
-        (self.status, self.reference, self.failure, self.attempt) = (status, None, None, self.attempt + 1);
+        (self.status, self.reference, self.failure, self.attempt) =
+            (status, None, None, self.attempt + 1);
     }
 
     /// For a refund that has just come to its status.
@@ -98,7 +103,12 @@ impl Refund {
 }
 
 /// Takes in what the gateway says of one of a payment's refunds. Reports may be old, so a status only moves on.
-pub fn absorb_refund(refunds: &mut Vec<Refund>, payment: &Payment, report: &GatewayRefund, now: Moment) {
+pub fn absorb_refund(
+    refunds: &mut Vec<Refund>,
+    payment: &Payment,
+    report: &GatewayRefund,
+    now: Moment,
+) {
     let is_it = |refund: &Refund| {
         refund.reference.as_ref() == Some(&report.reference)
             || (refund.reference.is_none() && Some(refund.tag()) == report.tag)
@@ -108,13 +118,20 @@ pub fn absorb_refund(refunds: &mut Vec<Refund>, payment: &Payment, report: &Gate
         // An earlier attempt of ours, or someone else's that came to nothing.
         None if report.status == RefundStatus::Failed => return,
         None => {
-            refunds.push(Refund { made_elsewhere: true, ..Refund::new(payment, report.amount, now) });
+            refunds.push(Refund {
+                made_elsewhere: true,
+                ..Refund::new(payment, report.amount, now)
+            });
             refunds.len() - 1
         }
     };
     let refund = &mut refunds[index];
     // One that was written off here may have reached the gateway all the same.
-    let known = if refund.reference.is_some() { refund.status } else { RefundStatus::Pending };
+    let known = if refund.reference.is_some() {
+        refund.status
+    } else {
+        RefundStatus::Pending
+    };
     let reported = if refund.made_elsewhere && report.status == RefundStatus::Failed {
         RefundStatus::Void
     } else {
@@ -129,17 +146,19 @@ pub fn absorb_refund(refunds: &mut Vec<Refund>, payment: &Payment, report: &Gate
 /// Makes a payment's refunds add up to what is owed. Those made elsewhere count towards it.
 pub fn balance_refunds(refunds: &mut Vec<Refund>, payment: &Payment, now: Moment) {
     let total = |made_elsewhere| -> Money {
-        let counted = refunds
-            .iter()
-            .filter(|refund| refund.made_elsewhere == made_elsewhere && refund.status != RefundStatus::Void);
+        let counted = refunds.iter().filter(|refund| {
+            refund.made_elsewhere == made_elsewhere && refund.status != RefundStatus::Void
+        });
         counted.map(|refund| refund.amount).sum()
     };
     let mut excess = total(false) - (payment.due_back() - total(true)).max(0);
     if excess < 0 {
         refunds.push(Refund::new(payment, -excess, now));
     }
-    for refund in
-        refunds.iter_mut().rev().filter(|refund| refund.is_unsent() || refund.status == RefundStatus::Failed)
+    for refund in refunds
+        .iter_mut()
+        .rev()
+        .filter(|refund| refund.is_unsent() || refund.status == RefundStatus::Failed)
     {
         if excess >= refund.amount {
             refund.status = RefundStatus::Void;
@@ -183,12 +202,24 @@ mod tests {
                 absorb_refund(&mut refunds, &payment, &report, now);
             }
             balance_refunds(&mut refunds, &payment, now);
-            refunds.iter().map(|refund| (refund.amount, refund.status)).collect::<Vec<_>>()
+            refunds
+                .iter()
+                .map(|refund| (refund.amount, refund.status))
+                .collect::<Vec<_>>()
         };
         assert_eq!(after(None), [(1_000, Pending)]);
-        assert_eq!(after(Some(("a", 300, Succeeded))), [(700, Pending), (300, Succeeded)]);
-        assert_eq!(after(Some(("a", 300, Pending))), [(700, Pending), (300, Succeeded)]);
-        assert_eq!(after(Some(("b", 700, Pending))), [(700, Void), (300, Succeeded), (700, Pending)]);
+        assert_eq!(
+            after(Some(("a", 300, Succeeded))),
+            [(700, Pending), (300, Succeeded)]
+        );
+        assert_eq!(
+            after(Some(("a", 300, Pending))),
+            [(700, Pending), (300, Succeeded)]
+        );
+        assert_eq!(
+            after(Some(("b", 700, Pending))),
+            [(700, Void), (300, Succeeded), (700, Pending)]
+        );
         assert_eq!(
             after(Some(("b", 700, Failed))),
             [(700, Void), (300, Succeeded), (700, Void), (700, Pending)]

@@ -36,14 +36,24 @@ pub enum Refusal {
     },
     #[error("no such seats are free; ask for fewer, or with `together` false")]
     NotEnoughSeats,
-    #[error("this choice would leave a single seat that nobody can use; take the alternative, or another")]
-    LeavesOrphan { seats: Vec<CompactString>, alternative: Vec<CompactString> },
-    #[error("the show is behind waiting room {0}; send the admission_token that it gives this user")]
+    #[error(
+        "this choice would leave a single seat that nobody can use; take the alternative, or another"
+    )]
+    LeavesOrphan {
+        seats: Vec<CompactString>,
+        alternative: Vec<CompactString>,
+    },
+    #[error(
+        "the show is behind waiting room {0}; send the admission_token that it gives this user"
+    )]
     AdmissionRequired(Id),
     #[error("the CAPTCHA was not solved; send a new captcha_token")]
     CaptchaFailed,
     #[error("{why}; try again in {retry_after_seconds} s")]
-    RateLimited { why: &'static str, retry_after_seconds: u32 },
+    RateLimited {
+        why: &'static str,
+        retry_after_seconds: u32,
+    },
     #[error("{0}")]
     WaitlistNotOpen(&'static str),
     #[error("one user may have {max_seats_per_user} seats of this show, held and sold together")]
@@ -83,7 +93,10 @@ pub enum Refusal {
     #[error(transparent)]
     InvalidTicket(TicketFault),
     #[error("the ticket has been used")]
-    AlreadyCheckedIn { seat: CompactString, checked_in_at: Moment },
+    AlreadyCheckedIn {
+        seat: CompactString,
+        checked_in_at: Moment,
+    },
     #[error("the hold has ended and its seats cannot be had; refund the payment")]
     HoldLost,
     #[error("the booking's amount is {amount}; refund the payment")]

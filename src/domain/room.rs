@@ -41,7 +41,11 @@ pub struct RoomTerms {
 
 impl RoomTerms {
     pub fn check(&self) -> Result<(), Refusal> {
-        within("opens_at: the year", chrono::Datelike::year(&self.opens_at), 2000..=2999)?;
+        within(
+            "opens_at: the year",
+            chrono::Datelike::year(&self.opens_at),
+            2000..=2999,
+        )?;
         within("admit_per_minute", self.admit_per_minute, 1..=10_000_000)?;
         within("max_active", self.max_active, 1..=10_000_000)?;
         within("admission_seconds", self.admission_seconds, 1..=3_600)
@@ -123,13 +127,19 @@ impl Door {
 impl Room {
     /// Whether a step could change anything.
     pub fn is_busy(&self, now: Moment) -> bool {
-        self.door.as_ref().map_or(self.terms.opens_at <= now, |door| door.lapsed < self.joined)
+        self.door
+            .as_ref()
+            .map_or(self.terms.opens_at <= now, |door| door.lapsed < self.joined)
     }
 
     /// Opens the room if it is time.
     pub fn door_at(&mut self, now: Moment) -> Option<&mut Door> {
         if self.door.is_none() && self.terms.opens_at <= now {
-            self.door = Some(Door { stepped_at: now, credit: 1.0, ..Door::default() });
+            self.door = Some(Door {
+                stepped_at: now,
+                credit: 1.0,
+                ..Door::default()
+            });
         }
         self.door.as_mut()
     }
@@ -137,25 +147,42 @@ impl Room {
     /// Lets in as many as the time since the last step allows, and returns how many. `finished` counts those
     /// who have bought, from `lapsed` on. `shop` is `None` when it cannot be reached.
     pub fn admit(&mut self, finished: u32, shop: Option<Shop>, now: Moment) -> u32 {
-        let (Some(door), terms) = (&mut self.door, &self.terms) else { return 0 };
-        let share =
-            match shop.filter(|_| !terms.paused).and_then(|shop| Some((shop.on_sale?, shop.has_waitlist))) {
-                None | Some((Availability::SoldOut, false)) => 0.0,
-                Some((Availability::AllHeld, _)) => TRICKLE,
-                Some(_) => 1.0,
-            };
+        let (Some(door), terms) = (&mut self.door, &self.terms) else {
+            return 0;
+        };
+        let share = match shop
+            .filter(|_| !terms.paused)
+            .and_then(|shop| Some((shop.on_sale?, shop.has_waitlist)))
+        {
+            None | Some((Availability::SoldOut, false)) => 0.0,
+            Some((Availability::AllHeld, _)) => TRICKLE,
+            Some(_) => 1.0,
+        };
         let per_second = share * f64::from(terms.admit_per_minute) / 60.0;
-        let elapsed = (now - std::mem::replace(&mut door.stepped_at, now)).as_seconds_f64().clamp(0.0, 2.0);
+        let elapsed = (now - std::mem::replace(&mut door.stepped_at, now))
+            .as_seconds_f64()
+            .clamp(0.0, 2.0);
         // What was not used is not saved up for a rush.
         door.credit = door.credit.min(1.0) + per_second * elapsed;
-        let (front, allowed) = (door.front(), if share > 0.0 { door.credit as u32 } else { 0 });
+        let (front, allowed) = (
+            door.front(),
+            if share > 0.0 { door.credit as u32 } else { 0 },
+        );
         let inside = (front - door.lapsed).saturating_sub(finished);
-        let admitted =
-            allowed.min(terms.max_active.saturating_sub(inside)).min(self.joined.saturating_sub(front));
+        let admitted = allowed
+            .min(terms.max_active.saturating_sub(inside))
+            .min(self.joined.saturating_sub(front));
         if admitted > 0 {
             let until = now + NOTICE + seconds(terms.admission_seconds);
-            let until = door.cohorts.back().map_or(until, |last| last.until.max(until));
-            door.cohorts.push_back(Cohort { end: front + admitted, from: now + NOTICE, until });
+            let until = door
+                .cohorts
+                .back()
+                .map_or(until, |last| last.until.max(until));
+            door.cohorts.push_back(Cohort {
+                end: front + admitted,
+                from: now + NOTICE,
+                until,
+            });
         }
         door.credit -= f64::from(admitted);
         door.active = inside + admitted;
@@ -173,14 +200,25 @@ impl Room {
     }
 
     pub fn standing(&self, place: u32, now: Moment) -> Standing {
-        let Some(Door { lapsed, cohorts, .. }) = &self.door else { return Standing::NotOpen };
+        let Some(Door {
+            lapsed, cohorts, ..
+        }) = &self.door
+        else {
+            return Standing::NotOpen;
+        };
         let begun = cohorts.partition_point(|cohort| cohort.from <= now);
-        let front = begun.checked_sub(1).map_or(*lapsed, |last| cohorts[last].end);
+        let front = begun
+            .checked_sub(1)
+            .map_or(*lapsed, |last| cohorts[last].end);
         if place >= front {
-            return Standing::Waiting { position: place - front + 1 };
+            return Standing::Waiting {
+                position: place - front + 1,
+            };
         }
         match cohorts.get(cohorts.partition_point(|cohort| cohort.end <= place)) {
-            Some(&Cohort { until, .. }) if place >= *lapsed && now < until => Standing::Admitted { until },
+            Some(&Cohort { until, .. }) if place >= *lapsed && now < until => {
+                Standing::Admitted { until }
+            }
             _ => Standing::Lapsed,
         }
     }
@@ -191,7 +229,10 @@ impl Room {
             self.door.as_ref().filter(|_| !self.terms.paused)?,
             f64::from(self.terms.admit_per_minute) / 60.0,
         );
-        let span = door.cohorts.front().map_or(0.0, |first| (now - first.from).as_seconds_f64());
+        let span = door
+            .cohorts
+            .front()
+            .map_or(0.0, |first| (now - first.from).as_seconds_f64());
         let is_held_back =
             door.active >= self.terms.max_active || door.availability != Availability::Available;
         let pace = if is_held_back && span > 5.0 {
@@ -207,7 +248,10 @@ impl Room {
         let ms = match standing {
             // Spread out, so that they do not all come back at the opening.
             Standing::NotOpen => {
-                (self.terms.opens_at - now).num_milliseconds().clamp(0, 24_000) + i64::from(number % 5_000)
+                (self.terms.opens_at - now)
+                    .num_milliseconds()
+                    .clamp(0, 24_000)
+                    + i64::from(number % 5_000)
             }
             Standing::Waiting { position } => {
                 i64::from(position) * 6_000 / i64::from(self.terms.admit_per_minute)
@@ -248,27 +292,40 @@ mod tests {
     }
 
     fn shop(availability: Availability) -> Option<Shop> {
-        Some(Shop { availability, on_sale: Some(availability), has_waitlist: false })
+        Some(Shop {
+            availability,
+            on_sale: Some(availability),
+            has_waitlist: false,
+        })
     }
 
     #[test]
     fn the_rate_follows_the_shop_and_not_the_number_of_steps() {
         let in_a_minute = |every_ms: i64, shop| {
             let mut room = room(600, 5_000);
-            (1..=60_000 / every_ms).map(|step| room.admit(0, shop, at(step * every_ms))).sum::<u32>()
+            (1..=60_000 / every_ms)
+                .map(|step| room.admit(0, shop, at(step * every_ms)))
+                .sum::<u32>()
         };
         for every_ms in [50, 500, 1_000] {
             assert!((600..=601).contains(&in_a_minute(every_ms, shop(Availability::Available))));
             assert!((60..=61).contains(&in_a_minute(every_ms, shop(Availability::AllHeld))));
         }
-        assert_eq!([shop(Availability::SoldOut), None].map(|shop| in_a_minute(500, shop)), [0, 0]);
+        assert_eq!(
+            [shop(Availability::SoldOut), None].map(|shop| in_a_minute(500, shop)),
+            [0, 0]
+        );
     }
 
     #[test]
     fn room_is_made_by_those_who_buy_and_those_who_run_out_of_time() {
         let (mut room, open) = (room(60_000, 5), shop(Availability::Available));
         assert_eq!(
-            [(0, 1_000), (0, 2_000), (2, 3_000)].map(|(finished, ms)| room.admit(finished, open, at(ms))),
+            [(0, 1_000), (0, 2_000), (2, 3_000)].map(|(finished, ms)| room.admit(
+                finished,
+                open,
+                at(ms)
+            )),
             [5, 0, 2]
         );
         assert_eq!(
@@ -280,6 +337,12 @@ mod tests {
             [Standing::Lapsed, Standing::Admitted { until: at(103_600) }]
         );
         room.door.as_mut().unwrap().drop_lapsed(at(102_000));
-        assert_eq!((room.admit(0, open, at(102_000)), room.standing(4, at(102_000))), (3, Standing::Lapsed));
+        assert_eq!(
+            (
+                room.admit(0, open, at(102_000)),
+                room.standing(4, at(102_000))
+            ),
+            (3, Standing::Lapsed)
+        );
     }
 }

@@ -10,7 +10,16 @@ pub struct Seal(Vec<Hmac<Sha256>>);
 
 /// Each kind of token has its own key, so one kind never passes for another.
 pub(super) fn derive_keys(kind: &str, keys: &[String]) -> Vec<Hmac<Sha256>> {
-    keys.iter().map(|key| keyed(&keyed(key.as_bytes()).chain_update(kind).finalize().into_bytes())).collect()
+    keys.iter()
+        .map(|key| {
+            keyed(
+                &keyed(key.as_bytes())
+                    .chain_update(kind)
+                    .finalize()
+                    .into_bytes(),
+            )
+        })
+        .collect()
 }
 
 fn keyed(key: &[u8]) -> Hmac<Sha256> {
@@ -24,15 +33,26 @@ impl Seal {
 
     /// `context` is vouched for too, but not carried. The body's length is fixed for each kind.
     pub fn seal(&self, context: &[u8], mut body: Vec<u8>) -> Vec<u8> {
-        let tag = self.0[0].clone().chain_update(&body).chain_update(context).finalize().into_bytes();
+        let tag = self.0[0]
+            .clone()
+            .chain_update(&body)
+            .chain_update(context)
+            .finalize()
+            .into_bytes();
         body.extend(&tag[..TAG_BYTES]);
         body
     }
 
     pub fn open<const N: usize>(&self, context: &[u8], sealed: &[u8]) -> Option<[u8; N]> {
-        let (body, tag) = sealed.split_first_chunk::<N>().filter(|(_, tag)| tag.len() == TAG_BYTES)?;
+        let (body, tag) = sealed
+            .split_first_chunk::<N>()
+            .filter(|(_, tag)| tag.len() == TAG_BYTES)?;
         let vouches = |key: &Hmac<Sha256>| {
-            key.clone().chain_update(body).chain_update(context).verify_truncated_left(tag).is_ok()
+            key.clone()
+                .chain_update(body)
+                .chain_update(context)
+                .verify_truncated_left(tag)
+                .is_ok()
         };
         self.0.iter().any(vouches).then_some(*body)
     }

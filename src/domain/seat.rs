@@ -18,7 +18,11 @@ pub enum SeatState {
 
 impl SeatState {
     pub fn deadline(self) -> Option<Moment> {
-        if let Self::HeldUntil(deadline) = self { Some(deadline) } else { None }
+        if let Self::HeldUntil(deadline) = self {
+            Some(deadline)
+        } else {
+            None
+        }
     }
 }
 
@@ -34,6 +38,11 @@ pub struct SeatRow {
 
 impl SeatRow {
     pub fn never_claimed(seat: SeatNo) -> Self {
-        Self { seat, state: SeatState::Free, owner: BookingId::NOBODY, version: 0 }
+        Self {
+            seat,
+            state: SeatState::Free,
+            owner: BookingId::NOBODY,
+            version: 0,
+        }
     }
 }

@@ -16,7 +16,9 @@ const DRAWN_FROM: usize = 24;
 impl Vacancy {
     /// In layout order. `rows_passed_over` lets a party that keeps meeting others look further afield.
     pub fn best(&mut self, wish: Wish, rows_passed_over: usize) -> Option<Vec<SeatNo>> {
-        let further = (rows_passed_over > 0).then(|| self.best_run(wish, rows_passed_over)).flatten();
+        let further = (rows_passed_over > 0)
+            .then(|| self.best_run(wish, rows_passed_over))
+            .flatten();
         match further.or_else(|| self.best_run(wish, 0)) {
             Some(run) => Some(run.collect()),
             None if wish.together => None,
@@ -26,7 +28,10 @@ impl Vacancy {
 
     fn best_run(&self, wish: Wish, rows_passed_over: usize) -> Option<Range<SeatNo>> {
         let (layout, mut best) = (&self.layout, None);
-        let rows = layout.preferred_rows.iter().filter(|&&row| self.may_suit(row, &wish));
+        let rows = layout
+            .preferred_rows
+            .iter()
+            .filter(|&&row| self.may_suit(row, &wish));
         for &index in rows.skip(rows_passed_over) {
             let (row, rank) = (&layout.rows[index], layout.rank_of(index));
             if best.is_some_and(|(cost, _)| cost <= (false, rank, ROW_COST * row.remoteness)) {
@@ -34,7 +39,11 @@ impl Vacancy {
             }
             for run in self.runs(index, wish) {
                 let off_centre = self.middle(&run).abs_diff(self.middle(&row.seats));
-                let cost = (self.strands_a_seat(&run), rank, ROW_COST * row.remoteness + off_centre);
+                let cost = (
+                    self.strands_a_seat(&run),
+                    rank,
+                    ROW_COST * row.remoteness + off_centre,
+                );
                 if best.is_none_or(|(least, _)| cost < least) {
                     best = Some((cost, run.start));
                 }
@@ -54,8 +63,15 @@ impl Vacancy {
                     let left = wish.count - seats.len() as u32;
                     group = match group.accessible {
                         // The group with the accessible seat may be shorter than those that follow.
-                        Accessible::AtLeastOne => Wish { count: left, accessible: Accessible::Any, ..wish },
-                        _ => Wish { count: group.count.min(left), ..group },
+                        Accessible::AtLeastOne => Wish {
+                            count: left,
+                            accessible: Accessible::Any,
+                            ..wish
+                        },
+                        _ => Wish {
+                            count: group.count.min(left),
+                            ..group
+                        },
                     };
                 }
                 None => group.count -= 1,
@@ -78,18 +94,24 @@ impl Vacancy {
         let wish = Wish {
             count: seats.len() as u32,
             category: Some(first.category),
-            accessible: seats.iter().any(|&seat| self.layout.seat(seat).accessible).into(),
+            accessible: seats
+                .iter()
+                .any(|&seat| self.layout.seat(seat).accessible)
+                .into(),
             ..Wish::default()
         };
         let (home, rows) = (first.row as usize, self.layout.rows.len());
         let middle = 2 * first.column + wish.count - 1;
         let outwards = (1..=rows).flat_map(move |step| [home + step - 1, home.wrapping_sub(step)]);
-        outwards.filter(move |&row| row < rows && self.may_suit(row, &wish)).flat_map(move |row| {
-            self.runs(row, wish).map(move |run| {
-                let distance = ROW_COST * row.abs_diff(home) as u32 + self.middle(&run).abs_diff(middle);
-                (self.strands_a_seat(&run), distance, run)
+        outwards
+            .filter(move |&row| row < rows && self.may_suit(row, &wish))
+            .flat_map(move |row| {
+                self.runs(row, wish).map(move |run| {
+                    let distance =
+                        ROW_COST * row.abs_diff(home) as u32 + self.middle(&run).abs_diff(middle);
+                    (self.strands_a_seat(&run), distance, run)
+                })
             })
-        })
     }
 
     /// Up to three runs near `seats` that do not overlap.
@@ -104,7 +126,9 @@ impl Vacancy {
         let mut chosen: Vec<Range<SeatNo>> = Vec::new();
         for (_, _, run) in runs {
             if chosen.len() < ALTERNATIVES
-                && chosen.iter().all(|other| run.end <= other.start || other.end <= run.start)
+                && chosen
+                    .iter()
+                    .all(|other| run.end <= other.start || other.end <= run.start)
             {
                 chosen.push(run);
             }
@@ -114,8 +138,12 @@ impl Vacancy {
 
     /// The nearest run to `seats` that strands no seat.
     pub fn tidy_choice(&self, seats: &[SeatNo]) -> Option<Range<SeatNo>> {
-        let tidy = self.runs_near(seats).filter(|(strands, ..)| !strands).take(8 * DRAWN_FROM);
-        tidy.min_by_key(|&(_, distance, _)| distance).map(|(_, _, run)| run)
+        let tidy = self
+            .runs_near(seats)
+            .filter(|(strands, ..)| !strands)
+            .take(8 * DRAWN_FROM);
+        tidy.min_by_key(|&(_, distance, _)| distance)
+            .map(|(_, _, run)| run)
     }
 }
 
@@ -138,20 +166,35 @@ mod tests {
         };
         let row = |(label, row): (char, &&str)| json!({"label": label, "category": "Gold", "seats": (1..).zip(row.chars()).map(place).collect::<Value>()});
         let layout = Arc::new(layout_of(('A'..).zip(rows).map(row).collect()).unwrap());
-        let mut vacancy = Vacancy::new(layout, &Bitmaps { held: vec![0; 99], sold: vec![0; 99] });
+        let mut vacancy = Vacancy::new(
+            layout,
+            &Bitmaps {
+                held: vec![0; 99],
+                sold: vec![0; 99],
+            },
+        );
         let marks = rows.concat().replace(' ', "");
-        let taken: Vec<_> = marks.match_indices('x').map(|(seat, _)| seat as SeatNo).collect();
+        let taken: Vec<_> = marks
+            .match_indices('x')
+            .map(|(seat, _)| seat as SeatNo)
+            .collect();
         vacancy.set_free(&taken, false);
         vacancy
     }
 
     fn best(rows: &[&str], wish: Wish) -> String {
         let mut house = house(rows);
-        house.best(wish, 0).map_or("none".into(), |seats| house.layout.ids(&seats).join(" "))
+        house
+            .best(wish, 0)
+            .map_or("none".into(), |seats| house.layout.ids(&seats).join(" "))
     }
 
     fn party(count: u32) -> Wish {
-        Wish { count, together: true, ..Wish::default() }
+        Wish {
+            count,
+            together: true,
+            ..Wish::default()
+        }
     }
 
     #[test]
@@ -166,31 +209,77 @@ mod tests {
     fn a_run_crosses_no_aisle_and_takes_accessible_seats_only_when_asked() {
         assert_eq!(best(&[".. .."], party(3)), "none");
         assert_eq!(best(&["ww."], party(2)), "none");
-        assert_eq!(best(&["w....."], Wish { accessible: true.into(), ..party(2) }), "A1 A2");
         assert_eq!(
-            best(&["w. w."], Wish { accessible: true.into(), together: false, ..party(4) }),
+            best(
+                &["w....."],
+                Wish {
+                    accessible: true.into(),
+                    ..party(2)
+                }
+            ),
+            "A1 A2"
+        );
+        assert_eq!(
+            best(
+                &["w. w."],
+                Wish {
+                    accessible: true.into(),
+                    together: false,
+                    ..party(4)
+                }
+            ),
             "A1 A2 A4 A5"
         );
     }
 
     #[test]
     fn a_split_party_gets_the_fewest_groups() {
-        assert_eq!(best(&[".x...x.x.."], Wish { together: false, ..party(5) }), "A3 A4 A5 A9 A10");
-        assert_eq!(best(&[".x.."], Wish { together: false, ..party(4) }), "none");
+        assert_eq!(
+            best(
+                &[".x...x.x.."],
+                Wish {
+                    together: false,
+                    ..party(5)
+                }
+            ),
+            "A3 A4 A5 A9 A10"
+        );
+        assert_eq!(
+            best(
+                &[".x.."],
+                Wish {
+                    together: false,
+                    ..party(4)
+                }
+            ),
+            "none"
+        );
     }
 
     #[test]
     fn a_party_is_seated_whenever_it_can_be() {
         let mut random = StdRng::seed_from_u64(5);
         for _ in 0..1_000 {
-            let mut row =
-                || (0..9).map(|_| *b"...xx ".choose(&mut random).unwrap() as char).collect::<String>();
+            let mut row = || {
+                (0..9)
+                    .map(|_| *b"...xx ".choose(&mut random).unwrap() as char)
+                    .collect::<String>()
+            };
             let rows = [row() + "x", row(), row()];
-            let (mut house, count) = (house(&rows.each_ref().map(String::as_str)), random.random_range(1..6));
+            let (mut house, count) = (
+                house(&rows.each_ref().map(String::as_str)),
+                random.random_range(1..6),
+            );
             let has_run = rows.iter().any(|row| row.contains(&".".repeat(count)));
             let has_seats = rows.concat().matches('.').count() >= count;
             for (together, is_possible) in [(true, has_run), (false, has_seats)] {
-                let seats = house.best(Wish { together, ..party(count as u32) }, random.random_range(0..3));
+                let seats = house.best(
+                    Wish {
+                        together,
+                        ..party(count as u32)
+                    },
+                    random.random_range(0..3),
+                );
                 assert_eq!(seats.is_some(), is_possible, "{count} in {rows:?}");
                 assert!(seats.iter().flatten().all(|&seat| house.is_free(seat)));
             }

@@ -35,8 +35,9 @@ impl Bitmaps {
 
     /// The seats whose mark is not as in `earlier`.
     pub fn changes_since(&self, earlier: &Self) -> impl Iterator<Item = SeatNo> {
-        let bytes = (0..self.held.len())
-            .filter(|&byte| (self.held[byte], self.sold[byte]) != (earlier.held[byte], earlier.sold[byte]));
+        let bytes = (0..self.held.len()).filter(|&byte| {
+            (self.held[byte], self.sold[byte]) != (earlier.held[byte], earlier.sold[byte])
+        });
         bytes
             .flat_map(|byte| 8 * byte as SeatNo..8 * (byte as SeatNo + 1))
             .filter(|&seat| self.mark(seat) != earlier.mark(seat))
@@ -51,7 +52,10 @@ impl Bitmaps {
     /// A bitmap that starts at the first of `seats`, with a bit for each whose mark is wanted.
     pub fn select(&self, seats: Range<SeatNo>, wanted: impl Fn(Mark) -> bool) -> Vec<u8> {
         let mut bits = vec![0; seats.len().div_ceil(8)];
-        for (index, _) in seats.enumerate().filter(|&(_, seat)| wanted(self.mark(seat))) {
+        for (index, _) in seats
+            .enumerate()
+            .filter(|&(_, seat)| wanted(self.mark(seat)))
+        {
             bits[index / 8] |= 0x80 >> (index % 8);
         }
         bits
@@ -66,7 +70,9 @@ pub struct Counts {
     pub blocked: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
+)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Availability {
     #[default]

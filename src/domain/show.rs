@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    BookingId, CancellationPreset, Charge, Currency, Extras, Id, Layout, Line, MAX_PRICE, Moment, Money,
-    OwnPricing, Preset, PriceList, PricingPreset, Refusal, RoomKey, SeatNo, SeatRow, ShowTime, Tiers,
-    check_charges,
+    BookingId, CancellationPreset, Charge, Currency, Extras, Id, Layout, Line, MAX_PRICE, Moment,
+    Money, OwnPricing, Preset, PriceList, PricingPreset, Refusal, RoomKey, SeatNo, SeatRow,
+    ShowTime, Tiers, check_charges,
 };
 
 /// The most seats in any booking, the box office's included, and the highest cap for a user.
@@ -112,7 +112,11 @@ pub fn within<T: PartialOrd + std::fmt::Display>(
     if range.contains(&value) {
         return Ok(());
     }
-    Err(Refusal::invalid(format!("{field}: must be {} to {}, not {value}", range.start(), range.end())))
+    Err(Refusal::invalid(format!(
+        "{field}: must be {} to {}, not {value}",
+        range.start(),
+        range.end()
+    )))
 }
 
 /// Where a show plays.
@@ -142,17 +146,38 @@ pub struct Show {
 impl Show {
     pub fn new(id: Id, key: ShowKey, venue: Venue, mut terms: ShowTerms) -> Result<Self, Refusal> {
         within("hold_seconds", terms.hold_seconds, 1..=3_600)?;
-        within("payment_grace_seconds", terms.payment_grace_seconds, 0..=3_600)?;
-        within("payment_ceiling_seconds", terms.payment_ceiling_seconds, 1..=86_400)?;
-        within("waitlist_offer_seconds", terms.waitlist_offer_seconds, 1..=86_400)?;
-        within("max_seats_per_booking", terms.max_seats_per_booking, 1..=MAX_BOOKING_SEATS)?;
-        within("max_seats_per_user", terms.max_seats_per_user, 1..=MAX_BOOKING_SEATS)?;
+        within(
+            "payment_grace_seconds",
+            terms.payment_grace_seconds,
+            0..=3_600,
+        )?;
+        within(
+            "payment_ceiling_seconds",
+            terms.payment_ceiling_seconds,
+            1..=86_400,
+        )?;
+        within(
+            "waitlist_offer_seconds",
+            terms.waitlist_offer_seconds,
+            1..=86_400,
+        )?;
+        within(
+            "max_seats_per_booking",
+            terms.max_seats_per_booking,
+            1..=MAX_BOOKING_SEATS,
+        )?;
+        within(
+            "max_seats_per_user",
+            terms.max_seats_per_user,
+            1..=MAX_BOOKING_SEATS,
+        )?;
         for (category, &price) in &terms.prices {
             within(format_args!("prices.{category}"), price, 0..=MAX_PRICE)?;
         }
         let starts_at = terms.starts_at.pin("starts_at", venue.zone)?;
         let pin = |time: &mut Option<ShowTime>, field, default| {
-            time.as_mut().map_or(Ok(default), |time| time.pin(field, venue.zone))
+            time.as_mut()
+                .map_or(Ok(default), |time| time.pin(field, venue.zone))
         };
         let sale = pin(&mut terms.sales_open_at, "sales_open_at", Moment::MIN_UTC)?
             ..pin(&mut terms.sales_close_at, "sales_close_at", starts_at)?;
@@ -164,13 +189,27 @@ impl Show {
         check_charges(&terms.charges)?;
         terms.cancellation.check()?;
         let local_start = starts_at.with_timezone(&venue.zone).naive_local();
-        let price_list = PriceList::new(&terms.pricing, &terms.prices, terms.format.as_ref(), local_start)?;
+        let price_list = PriceList::new(
+            &terms.pricing,
+            &terms.prices,
+            terms.format.as_ref(),
+            local_start,
+        )?;
         let extras = Extras {
             charges: terms.charges.clone(),
             cancellation: terms.cancellation.clone(),
             ..Extras::default()
         };
-        Ok(Self { id, key, venue, terms, starts_at, price_list, extras: Arc::new(extras), sale })
+        Ok(Self {
+            id,
+            key,
+            venue,
+            terms,
+            starts_at,
+            price_list,
+            extras: Arc::new(extras),
+            sale,
+        })
     }
 
     pub fn check_on_sale(&self, now: Moment) -> Result<(), Refusal> {
@@ -191,7 +230,9 @@ impl Show {
 
     /// As people read it, in the theatre's zone.
     pub fn spell_time(&self, time: Moment) -> String {
-        time.with_timezone(&self.venue.zone).format("%a %-d %b %Y, %H:%M %Z").to_string()
+        time.with_timezone(&self.venue.zone)
+            .format("%a %-d %b %Y, %H:%M %Z")
+            .to_string()
     }
 
     /// It has begun, and is no longer selling.
@@ -211,9 +252,9 @@ impl Show {
     pub fn check_party(&self, seats: usize) -> Result<(), Refusal> {
         match self.terms.max_seats_per_booking {
             most if seats <= most as usize => Ok(()),
-            most => {
-                Err(Refusal::invalid(format!("a booking of this show has at most {most} seats, not {seats}")))
-            }
+            most => Err(Refusal::invalid(format!(
+                "a booking of this show has at most {most} seats, not {seats}"
+            ))),
         }
     }
 }
@@ -229,12 +270,23 @@ pub struct House {
 
 impl House {
     pub fn new(show: Arc<Show>, layout: Arc<Layout>) -> Self {
-        Self { show, layout, demand_level: 0 }
+        Self {
+            show,
+            layout,
+            demand_level: 0,
+        }
     }
 
     pub fn check_prices(&self) -> Result<(), Refusal> {
-        match self.layout.categories.iter().find(|&name| !self.show.terms.prices.contains_key(name)) {
-            Some(name) => Err(Refusal::invalid(format!("prices: the layout's category {name} has no price"))),
+        match self
+            .layout
+            .categories
+            .iter()
+            .find(|&name| !self.show.terms.prices.contains_key(name))
+        {
+            Some(name) => Err(Refusal::invalid(format!(
+                "prices: the layout's category {name} has no price"
+            ))),
             None => Ok(()),
         }
     }
@@ -253,7 +305,11 @@ impl House {
     }
 
     pub fn unavailable(&self, seats: &[SeatNo], your_booking_id: Option<BookingId>) -> Refusal {
-        Refusal::SeatsUnavailable { seats: self.layout.ids(seats), your_booking_id, alternatives: vec![] }
+        Refusal::SeatsUnavailable {
+            seats: self.layout.ids(seats),
+            your_booking_id,
+            alternatives: vec![],
+        }
     }
 
     /// Refuses, naming the seats, unless there is a row for each one that is wanted.
@@ -262,11 +318,17 @@ impl House {
             return Ok(());
         }
         let got: BTreeSet<_> = got.iter().map(|row| row.seat).collect();
-        let missing: Vec<_> = wanted.iter().copied().filter(|seat| !got.contains(seat)).collect();
+        let missing: Vec<_> = wanted
+            .iter()
+            .copied()
+            .filter(|seat| !got.contains(seat))
+            .collect();
         Err(self.unavailable(&missing, None))
     }
 
     pub fn over_cap(&self) -> Refusal {
-        Refusal::SeatLimitReached { max_seats_per_user: self.show.terms.max_seats_per_user }
+        Refusal::SeatLimitReached {
+            max_seats_per_user: self.show.terms.max_seats_per_user,
+        }
     }
 }

@@ -17,7 +17,10 @@ pub(super) fn shuffled(seed: &[u8], count: u32, number: u32) -> u32 {
                 .chain_update([round])
                 .chain_update(right.to_be_bytes())
                 .finalize();
-            (left, right) = (right, left ^ (u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]) & mask));
+            (left, right) = (
+                right,
+                left ^ (u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]) & mask),
+            );
         }
         place = left << half_bits | right;
         if place < count {
@@ -33,7 +36,9 @@ mod tests {
     #[test]
     fn every_place_is_drawn_once() {
         for count in [1, 2, 15, 16, 17, 300] {
-            let mut places: Vec<_> = (0..count).map(|number| shuffled(b"seed", count, number)).collect();
+            let mut places: Vec<_> = (0..count)
+                .map(|number| shuffled(b"seed", count, number))
+                .collect();
             places.sort_unstable();
             assert!(places.into_iter().eq(0..count), "{count}");
         }
@@ -43,6 +48,9 @@ mod tests {
     fn coming_first_is_no_advantage() {
         let mut draws = [0; 5];
         (0..1_000_u32).for_each(|seed| draws[shuffled(&seed.to_be_bytes(), 5, 0) as usize] += 1);
-        assert!(draws.iter().all(|count| (160..240).contains(count)), "{draws:?}");
+        assert!(
+            draws.iter().all(|count| (160..240).contains(count)),
+            "{draws:?}"
+        );
     }
 }

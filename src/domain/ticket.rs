@@ -46,9 +46,14 @@ impl TryFrom<String> for TicketId {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let parse = |(booking, seat): (&str, &str)| {
-            Some(Self { booking: BookingId(booking.parse().ok()?), seat: seat.parse().ok()? })
+            Some(Self {
+                booking: BookingId(booking.parse().ok()?),
+                seat: seat.parse().ok()?,
+            })
         };
-        text.split_once('_').and_then(parse).ok_or("is not a ticket_id")
+        text.split_once('_')
+            .and_then(parse)
+            .ok_or("is not a ticket_id")
     }
 }
 
@@ -106,19 +111,31 @@ impl TicketCodes {
             // Capitals and digits pack tightest into a QR code: 66 of them are 33 modules, a quarter of which may be lost.
             let code = BASE32_NOPAD.encode(&self.0.seal(&[], body.concat()));
             Ticket {
-                id: TicketId { booking: booking.id, seat },
+                id: TicketId {
+                    booking: booking.id,
+                    seat,
+                },
                 seat: house.layout.seat(seat).id.clone(),
                 code,
                 checked_in_at: None,
             }
         };
-        booking.seats.iter().take_while(|_| booking.status == Status::Confirmed).map(ticket).collect()
+        booking
+            .seats
+            .iter()
+            .take_while(|_| booking.status == Status::Confirmed)
+            .map(ticket)
+            .collect()
     }
 
     /// A scanner that types as a keyboard may change the case, and add a line break.
     pub fn read(&self, code: &str) -> Option<Stub> {
-        let body: [u8; 29] =
-            self.0.open(&[], &BASE32_NOPAD.decode(code.trim().to_ascii_uppercase().as_bytes()).ok()?)?;
+        let body: [u8; 29] = self.0.open(
+            &[],
+            &BASE32_NOPAD
+                .decode(code.trim().to_ascii_uppercase().as_bytes())
+                .ok()?,
+        )?;
         let ticket = TicketId {
             booking: BookingId(Uuid::from_bytes(part(&body, 0))),
             seat: SeatNo::from_be_bytes([0, body[26], body[27], body[28]]),
@@ -138,7 +155,11 @@ impl Booking {
 
     pub fn require_ticket(&self, seat: SeatNo) -> Result<(), Refusal> {
         let has_it = self.status == Status::Confirmed && self.seats.binary_search(&seat).is_ok();
-        if has_it { Ok(()) } else { Err(Refusal::NotFound("ticket")) }
+        if has_it {
+            Ok(())
+        } else {
+            Err(Refusal::NotFound("ticket"))
+        }
     }
 
     pub fn reissue(&mut self, house: &House, seat: SeatNo) -> Result<Event, Refusal> {
@@ -148,6 +169,8 @@ impl Booking {
             .checked_add(1)
             .ok_or(Refusal::InUse("the ticket has been reissued too often"))?;
         Arc::make_mut(&mut self.extras).reissues.insert(seat, issue);
-        Ok(Event::TicketReissued { seat: house.layout.seat(seat).id.clone() })
+        Ok(Event::TicketReissued {
+            seat: house.layout.seat(seat).id.clone(),
+        })
     }
 }

@@ -23,8 +23,13 @@ impl ToSchema for ShowTime {}
 
 impl utoipa::PartialSchema for ShowTime {
     fn schema() -> RefOr<Schema> {
-        let text = ObjectBuilder::new().schema_type(Type::String).examples(["2030-10-17T22:00:00+05:30"]);
-        text.description(Some("RFC 3339. Without an offset it is read in the theatre's zone.")).into()
+        let text = ObjectBuilder::new()
+            .schema_type(Type::String)
+            .examples(["2030-10-17T22:00:00+05:30"]);
+        text.description(Some(
+            "RFC 3339. Without an offset it is read in the theatre's zone.",
+        ))
+        .into()
     }
 }
 
@@ -32,9 +37,13 @@ impl TryFrom<String> for ShowTime {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let time = DateTime::parse_from_rfc3339(&text).map(Self::Exact).or_else(|_| {
-            text.parse().or_else(|_| NaiveDateTime::parse_from_str(&text, "%FT%R")).map(Self::Local)
-        });
+        let time = DateTime::parse_from_rfc3339(&text)
+            .map(Self::Exact)
+            .or_else(|_| {
+                text.parse()
+                    .or_else(|_| NaiveDateTime::parse_from_str(&text, "%FT%R"))
+                    .map(Self::Local)
+            });
         time.map_err(|_| "must be a time such as 2030-10-17T22:00:00+05:30")
     }
 }
@@ -53,12 +62,18 @@ impl ShowTime {
                     )));
                 }
                 MappedLocalTime::None => {
-                    return Err(Refusal::invalid(format!("{field}: a clock change skips {time} in {zone}")));
+                    return Err(Refusal::invalid(format!(
+                        "{field}: a clock change skips {time} in {zone}"
+                    )));
                 }
             },
         };
         // Judged in UTC, so that a time which passes once passes in every zone that it is rewritten in.
-        within(format_args!("{field}: the year"), exact.to_utc().year(), 2000..=2999)?;
+        within(
+            format_args!("{field}: the year"),
+            exact.to_utc().year(),
+            2000..=2999,
+        )?;
         *self = Self::Exact(exact.fixed_offset());
         Ok(exact.to_utc())
     }

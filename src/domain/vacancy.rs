@@ -33,14 +33,24 @@ pub enum Accessible {
 
 impl From<bool> for Accessible {
     fn from(is_needed: bool) -> Self {
-        if is_needed { Self::AtLeastOne } else { Self::None }
+        if is_needed {
+            Self::AtLeastOne
+        } else {
+            Self::None
+        }
     }
 }
 
 impl Vacancy {
     pub fn new(layout: Arc<Layout>, bitmaps: &Bitmaps) -> Self {
-        let free = (0..layout.len()).map(|seat| bitmaps.mark(seat) == Mark::Available).collect();
-        let mut vacancy = Self { longest: vec![0; layout.rows.len()], layout, free };
+        let free = (0..layout.len())
+            .map(|seat| bitmaps.mark(seat) == Mark::Available)
+            .collect();
+        let mut vacancy = Self {
+            longest: vec![0; layout.rows.len()],
+            layout,
+            free,
+        };
         (0..vacancy.longest.len()).for_each(|row| vacancy.measure(row));
         vacancy
     }
@@ -66,30 +76,42 @@ impl Vacancy {
     }
 
     /// Each seat of the row, with the length of the run of free, fitting neighbours that ends in it.
-    fn run_lengths(&self, row: usize, fits: impl Fn(SeatNo) -> bool) -> impl Iterator<Item = (SeatNo, u32)> {
-        self.layout.rows[row].seats.clone().scan(0, move |length, seat| {
-            *length = match self.is_free(seat) && fits(seat) {
-                true if *length > 0 && self.layout.are_neighbours(seat - 1, seat) => *length + 1,
-                fitting => fitting.into(),
-            };
-            Some((seat, *length))
-        })
+    fn run_lengths(
+        &self,
+        row: usize,
+        fits: impl Fn(SeatNo) -> bool,
+    ) -> impl Iterator<Item = (SeatNo, u32)> {
+        self.layout.rows[row]
+            .seats
+            .clone()
+            .scan(0, move |length, seat| {
+                *length = match self.is_free(seat) && fits(seat) {
+                    true if *length > 0 && self.layout.are_neighbours(seat - 1, seat) => {
+                        *length + 1
+                    }
+                    fitting => fitting.into(),
+                };
+                Some((seat, *length))
+            })
     }
 
     /// A quick test that may pass a row with no run for the wish, but never fails one that has.
     pub(super) fn may_suit(&self, row: usize, wish: &Wish) -> bool {
         self.longest[row] >= wish.count
-            && wish.section.is_none_or(|section| self.layout.rows[row].section == section)
             && wish
-                .category
-                .is_none_or(|category| self.layout.rows[row].category_bits & 1 << (category % 64) != 0)
+                .section
+                .is_none_or(|section| self.layout.rows[row].section == section)
+            && wish.category.is_none_or(|category| {
+                self.layout.rows[row].category_bits & 1 << (category % 64) != 0
+            })
     }
 
     /// Every run in the row that would seat the whole party.
     pub(super) fn runs(&self, row: usize, wish: Wish) -> impl Iterator<Item = Range<SeatNo>> {
         let fits = move |seat| {
             let seat = self.layout.seat(seat);
-            wish.category.is_none_or(|category| seat.category == category)
+            wish.category
+                .is_none_or(|category| seat.category == category)
                 && (wish.accessible != Accessible::None || !seat.accessible)
         };
         self.run_lengths(row, fits)
@@ -102,24 +124,32 @@ impl Vacancy {
     }
 
     fn free_neighbour(&self, seat: SeatNo, side: SeatNo) -> Option<SeatNo> {
-        Some(seat + side).filter(|&other| self.layout.are_neighbours(seat, other) && self.is_free(other))
+        Some(seat + side)
+            .filter(|&other| self.layout.are_neighbours(seat, other) && self.is_free(other))
     }
 
     /// Whether taking the run would leave a single free seat at one of its ends.
     pub(super) fn strands_a_seat(&self, run: &Range<SeatNo>) -> bool {
-        [(run.start, -1), (run.end - 1, 1)].into_iter().any(|(end, side)| {
-            self.free_neighbour(end, side).is_some_and(|next| self.free_neighbour(next, side).is_none())
-        })
+        [(run.start, -1), (run.end - 1, 1)]
+            .into_iter()
+            .any(|(end, side)| {
+                self.free_neighbour(end, side)
+                    .is_some_and(|next| self.free_neighbour(next, side).is_none())
+            })
     }
 
     /// The free seats that would be left with no free neighbour by taking `seats`, which are in order.
     pub fn orphans_of(&self, seats: &[SeatNo]) -> Vec<SeatNo> {
         let left_beside = |seat| {
-            let neighbours = [-1, 1].into_iter().filter_map(move |side| self.free_neighbour(seat, side));
+            let neighbours = [-1, 1]
+                .into_iter()
+                .filter_map(move |side| self.free_neighbour(seat, side));
             neighbours.filter(|other| seats.binary_search(other).is_err())
         };
         let beside = seats.iter().flat_map(|&seat| left_beside(seat));
-        let mut orphans: Vec<_> = beside.filter(|&seat| left_beside(seat).next().is_none()).collect();
+        let mut orphans: Vec<_> = beside
+            .filter(|&seat| left_beside(seat).next().is_none())
+            .collect();
         orphans.dedup();
         orphans
     }

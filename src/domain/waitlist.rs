@@ -40,22 +40,42 @@ impl WaitlistEntry {
     /// Which of `freed`, which are in order, the party would get: neighbours if there are enough.
     pub fn choose(&self, layout: &Layout, freed: &[SeatNo]) -> Option<Vec<SeatNo>> {
         let fits = |&seat: &SeatNo| {
-            self.category.as_ref().is_none_or(|category| layout.category_of(seat) == category)
+            self.category
+                .as_ref()
+                .is_none_or(|category| layout.category_of(seat) == category)
         };
         let fitting: Vec<_> = freed.iter().copied().filter(fits).collect();
         let gaps = |seats: &&[SeatNo]| {
-            seats.windows(2).filter(|pair| !layout.are_neighbours(pair[0], pair[1])).count()
+            seats
+                .windows(2)
+                .filter(|pair| !layout.are_neighbours(pair[0], pair[1]))
+                .count()
         };
-        fitting.windows(self.count as usize).min_by_key(gaps).map(<[_]>::to_vec)
+        fitting
+            .windows(self.count as usize)
+            .min_by_key(gaps)
+            .map(<[_]>::to_vec)
     }
 
     /// A draft, at the prices of a full house. `key` is never used again.
     pub fn draft_offer(&self, house: &House, seats: Vec<SeatNo>, key: &Line) -> Booking {
-        let demand_level = house.show.price_list.demand_level(Counts { sold: 1, ..Counts::default() });
-        let house = House { demand_level, ..house.clone() };
-        let mut offer =
-            Booking::draft(BookingId::new(&self.user_id, key), self.user_id.clone(), &house, seats, 0);
-        offer.expires_at = offer.created_at + seconds(house.show.terms.waitlist_offer_seconds) + HANDOVER;
+        let demand_level = house.show.price_list.demand_level(Counts {
+            sold: 1,
+            ..Counts::default()
+        });
+        let house = House {
+            demand_level,
+            ..house.clone()
+        };
+        let mut offer = Booking::draft(
+            BookingId::new(&self.user_id, key),
+            self.user_id.clone(),
+            &house,
+            seats,
+            0,
+        );
+        offer.expires_at =
+            offer.created_at + seconds(house.show.terms.waitlist_offer_seconds) + HANDOVER;
         Arc::make_mut(&mut offer.extras).is_offer = true;
         offer.set_contact(self.contact.as_ref());
         offer
@@ -66,7 +86,10 @@ impl Booking {
     /// Sets the fan's deadline on an offer that has just been made.
     pub fn make_offer(&mut self, house: &House) -> Event {
         self.grace_until = Some((self.expires_at - HANDOVER).min(house.show.sale.end));
-        Event::Offered { seats: house.layout.ids(&self.seats), hold_expires_at: self.fans_deadline() }
+        Event::Offered {
+            seats: house.layout.ids(&self.seats),
+            hold_expires_at: self.fans_deadline(),
+        }
     }
 
     /// An offer for which no payment has begun.
@@ -76,7 +99,11 @@ impl Booking {
 
     /// When a live offer is to be passed on. Money that may be in flight puts that off until the ceiling.
     pub fn offer_ends_at(&self) -> Option<Moment> {
-        let end = if self.is_untouched_offer() { self.fans_deadline() } else { self.expires_at - HANDOVER };
+        let end = if self.is_untouched_offer() {
+            self.fans_deadline()
+        } else {
+            self.expires_at - HANDOVER
+        };
         (self.extras.is_offer && self.status == Status::PendingPayment).then_some(end)
     }
 

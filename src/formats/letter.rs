@@ -27,8 +27,13 @@ impl Letter {
     ) -> Option<Self> {
         let (show, own) = (&house.show, house.layout.ids(&booking.seats));
         let money = |amount| show.terms.currency.spell(amount);
-        let refund =
-            |amount| if amount > 0 { format!(" {} will be refunded.", money(amount)) } else { String::new() };
+        let refund = |amount| {
+            if amount > 0 {
+                format!(" {} will be refunded.", money(amount))
+            } else {
+                String::new()
+            }
+        };
         let (subject, news, seats) = match (event, booking.status) {
             (Event::Confirmed { amount, .. }, Status::Confirmed) => {
                 ("Your tickets", format!("Your booking is confirmed. You paid {}.", money(*amount)), &own)
@@ -71,7 +76,11 @@ impl Letter {
             }
             _ => return None,
         };
-        let name = booking.extras.contact.as_ref().and_then(|contact| contact.name.as_ref());
+        let name = booking
+            .extras
+            .contact
+            .as_ref()
+            .and_then(|contact| contact.name.as_ref());
         Some(Self {
             subject: format!("{subject}: {}", billing.title),
             operator: operator.into(),
@@ -92,8 +101,14 @@ impl Letter {
     }
 
     pub fn text(&self) -> String {
-        let facts: String = self.facts().map(|(name, value)| format!("{name}: {value}\n")).collect();
-        format!("{}\n\n{}\n\n{facts}\n{}\n", self.greeting, self.news, self.operator)
+        let facts: String = self
+            .facts()
+            .map(|(name, value)| format!("{name}: {value}\n"))
+            .collect();
+        format!(
+            "{}\n\n{}\n\n{facts}\n{}\n",
+            self.greeting, self.news, self.operator
+        )
     }
 
     pub fn html(&self) -> String {
@@ -115,7 +130,10 @@ impl Letter {
 
     /// One line, as a WhatsApp template needs.
     pub fn short(&self) -> String {
-        let facts: Vec<_> = self.facts().map(|(name, value)| format!("{name}: {value:.160}")).collect();
+        let facts: Vec<_> = self
+            .facts()
+            .map(|(name, value)| format!("{name}: {value:.160}"))
+            .collect();
         format!("{}: {} {}", self.operator, self.news, facts.join(". "))
             .split_whitespace()
             .collect::<Vec<_>>()
@@ -125,7 +143,9 @@ impl Letter {
 
 fn list(seats: &[CompactString]) -> String {
     match seats.split_at_checked(SEATS_NAMED) {
-        Some((named, more)) if !more.is_empty() => format!("{} and {} more", named.join(", "), more.len()),
+        Some((named, more)) if !more.is_empty() => {
+            format!("{} and {} more", named.join(", "), more.len())
+        }
         _ => seats.join(", "),
     }
 }

@@ -8,5 +8,8 @@ pub(super) fn of(code: &str) -> QrCode {
 }
 
 pub fn svg(code: &str) -> String {
-    of(code).render::<svg::Color>().module_dimensions(8, 8).build()
+    of(code)
+        .render::<svg::Color>()
+        .module_dimensions(8, 8)
+        .build()
 }

@@ -22,18 +22,37 @@ const GREY: u8 = 96;
 
 pub fn render(operator: &str, billing: &Billing, house: &House, tickets: &[Ticket]) -> Vec<u8> {
     let mut document = Document::new();
-    document.set_metadata(Metadata::new().title(billing.title.to_string()).creator("hotseat".into()));
+    document.set_metadata(
+        Metadata::new()
+            .title(billing.title.to_string())
+            .creator("hotseat".into()),
+    );
     let heading = [
         (operator, GREY, 9.0, 14.0),
         (&billing.title, BLACK, 20.0, 84.0),
-        (&house.show.spell_time(house.show.starts_at), BLACK, 13.0, 20.0),
-        (&format!("{} · {}", billing.theatre, billing.screen), BLACK, 11.0, 31.0),
-        (&format!("{:.160}", billing.address.as_deref().unwrap_or_default()), GREY, 9.0, 26.0),
+        (
+            &house.show.spell_time(house.show.starts_at),
+            BLACK,
+            13.0,
+            20.0,
+        ),
+        (
+            &format!("{} · {}", billing.theatre, billing.screen),
+            BLACK,
+            11.0,
+            31.0,
+        ),
+        (
+            &format!("{:.160}", billing.address.as_deref().unwrap_or_default()),
+            GREY,
+            9.0,
+            26.0,
+        ),
     ]
     .map(|(text, shade, size, height)| (Paragraph::new(text), shade, size, height));
     for (index, ticket) in tickets.iter().enumerate() {
-        let mut page =
-            document.start_page_with(PageSettings::from_wh(PAGE[0], PAGE[1]).expect("it has an area"));
+        let mut page = document
+            .start_page_with(PageSettings::from_wh(PAGE[0], PAGE[1]).expect("it has an area"));
         let (mut surface, mut top) = (page.surface(), MARGIN - 4.0);
         for (paragraph, shade, size, height) in &heading {
             ink(&mut surface, *shade);
@@ -43,7 +62,12 @@ pub fn render(operator: &str, billing: &Billing, house: &House, tickets: &[Ticke
         let section = &layout.sections[layout.rows[seat.row as usize].section].name;
         let lines = [
             (format!("Seat {}", seat.id), BLACK, 26.0, 220.0),
-            (format!("{section} · {}", layout.category_of(ticket.id.seat)), GREY, 11.0, 256.0),
+            (
+                format!("{section} · {}", layout.category_of(ticket.id.seat)),
+                GREY,
+                11.0,
+                256.0,
+            ),
             (
                 format!(
                     "Booking {} · ticket {} of {}",
@@ -64,13 +88,19 @@ pub fn render(operator: &str, billing: &Billing, house: &House, tickets: &[Ticke
         fill(&mut surface, [[MARGIN, 214.0, WIDTH, 0.75]]);
         draw_code(&mut surface, &ticket.code);
     }
-    document.finish().expect("the fonts are sound, and the document claims no standard")
+    document
+        .finish()
+        .expect("the fonts are sound, and the document claims no standard")
 }
 
 fn draw_code(surface: &mut Surface, code: &str) {
     let qr = qr::of(code);
     let (modules, side) = (qr.width(), QR_SIDE / qr.width() as f32);
-    let dark = qr.into_colors().into_iter().enumerate().filter(|(_, colour)| *colour == qrcode::Color::Dark);
+    let dark = qr
+        .into_colors()
+        .into_iter()
+        .enumerate()
+        .filter(|(_, colour)| *colour == qrcode::Color::Dark);
     let square = |index: usize| {
         [
             (PAGE[0] - QR_SIDE) / 2.0 + (index % modules) as f32 * side,
@@ -95,7 +125,10 @@ fn draw_code(surface: &mut Surface, code: &str) {
 }
 
 fn ink(surface: &mut Surface, shade: u8) {
-    surface.set_fill(Some(Fill { paint: luma::Color::new(shade).into(), ..Fill::default() }));
+    surface.set_fill(Some(Fill {
+        paint: luma::Color::new(shade).into(),
+        ..Fill::default()
+    }));
 }
 
 /// As one path, so that no seam shows between neighbours.

@@ -20,11 +20,21 @@ macro_rules! faces {
 }
 
 static FACES: LazyLock<[Face; 9]> = LazyLock::new(|| {
-    faces!("", "Devanagari", "Tamil", "Telugu", "Kannada", "Malayalam", "Bengali", "Gujarati", "Gurmukhi")
-        .map(|file| Face {
-            drawing: Font::new(file.into(), 0).expect("it is a font"),
-            shaping: harfrust::Font::new(file, 0).expect("it is a font"),
-        })
+    faces!(
+        "",
+        "Devanagari",
+        "Tamil",
+        "Telugu",
+        "Kannada",
+        "Malayalam",
+        "Bengali",
+        "Gujarati",
+        "Gurmukhi"
+    )
+    .map(|file| Face {
+        drawing: Font::new(file.into(), 0).expect("it is a font"),
+        shaping: harfrust::Font::new(file, 0).expect("it is a font"),
+    })
 });
 
 /// What a font draws as one: a letter with its marks, or a conjunct.
@@ -48,7 +58,11 @@ pub(super) struct Paragraph {
 
 impl Paragraph {
     pub fn new(text: &str) -> Self {
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ").replace(char::is_control, "");
+        let text = text
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace(char::is_control, "");
         let shapers = FACES.each_ref().map(|face| ShaperFont::new(&face.shaping));
         let mut runs: Vec<(usize, Range<usize>)> = Vec::new();
         for (start, letter) in text.char_indices() {
@@ -57,15 +71,24 @@ impl Paragraph {
                 start + letter.len_utf8(),
             );
             // Joiners and marks stay with what they follow.
-            let current =
-                runs.last().map(|(face, _)| *face).filter(|face| !letter.is_ascii() && has_it(face));
-            match (current.or_else(|| (0..FACES.len()).find(has_it)).unwrap_or(0), runs.last_mut()) {
+            let current = runs
+                .last()
+                .map(|(face, _)| *face)
+                .filter(|face| !letter.is_ascii() && has_it(face));
+            match (
+                current
+                    .or_else(|| (0..FACES.len()).find(has_it))
+                    .unwrap_or(0),
+                runs.last_mut(),
+            ) {
                 (face, Some((last, run))) if face == *last => run.end = end,
                 (face, _) => runs.push((face, start..end)),
             }
         }
-        let clusters =
-            runs.into_iter().flat_map(|(face, run)| shape(&shapers[face], face, &text, run)).collect();
+        let clusters = runs
+            .into_iter()
+            .flat_map(|(face, run)| shape(&shapers[face], face, &text, run))
+            .collect();
         Self { text, clusters }
     }
 
@@ -78,9 +101,10 @@ impl Paragraph {
                 Some(*width)
             });
             let fitting = widths.take_while(|&width| width <= ems).count().max(1);
-            let space = rest
-                .get(..=fitting)
-                .and_then(|line| line.iter().rposition(|cluster| &self.text[cluster.text.clone()] == " "));
+            let space = rest.get(..=fitting).and_then(|line| {
+                line.iter()
+                    .rposition(|cluster| &self.text[cluster.text.clone()] == " ")
+            });
             let (line, after) = rest.split_at(space.map_or(fitting, |space| space + 1));
             lines.push(line);
             rest = after;
@@ -89,7 +113,12 @@ impl Paragraph {
     }
 
     /// Fills a box from `top`, in smaller type if it would not fit at `size`. Returns where it ends.
-    pub fn draw(&self, surface: &mut Surface, [left, top, width, height]: [f32; 4], mut size: f32) -> f32 {
+    pub fn draw(
+        &self,
+        surface: &mut Surface,
+        [left, top, width, height]: [f32; 4],
+        mut size: f32,
+    ) -> f32 {
         const LEADING: f32 = 1.35;
         while self.lines(width / size).len() as f32 * size * LEADING > height {
             size *= 0.92;
@@ -98,7 +127,11 @@ impl Paragraph {
         for line in self.lines(width / size) {
             let mut x = left;
             for run in line.chunk_by(|a, b| a.face == b.face) {
-                let glyphs: Vec<_> = run.iter().flat_map(|cluster| &cluster.glyphs).cloned().collect();
+                let glyphs: Vec<_> = run
+                    .iter()
+                    .flat_map(|cluster| &cluster.glyphs)
+                    .cloned()
+                    .collect();
                 surface.draw_glyphs(
                     Point::from_xy(x, bottom + size),
                     &glyphs,
@@ -124,17 +157,37 @@ fn shape(shaper: &ShaperFont, face: usize, text: &str, run: Range<usize>) -> Vec
     if harfrust::shape(shaper, &mut buffer, ShapeOptions::default()).is_err() {
         return vec![];
     }
-    let shaped: Vec<_> = buffer.glyph_infos().iter().zip(buffer.glyph_positions()).collect();
+    let shaped: Vec<_> = buffer
+        .glyph_infos()
+        .iter()
+        .zip(buffer.glyph_positions())
+        .collect();
     let (em, mut end) = (FACES[face].drawing.units_per_em(), run.end);
-    let clusters = shaped.chunk_by(|(a, _), (b, _)| a.cluster == b.cluster).rev().map(|glyphs| {
-        let start = run.start + glyphs[0].0.cluster as usize;
-        let text = start..std::mem::replace(&mut end, start);
-        let glyphs = glyphs.iter().map(|(glyph, at)| {
-            let [advance, x, y] = [at.x_advance, at.x_offset, at.y_offset].map(|units| units as f32 / em);
-            KrillaGlyph::new(GlyphId::new(glyph.glyph_id), advance, x, y, 0.0, text.clone(), None)
+    let clusters = shaped
+        .chunk_by(|(a, _), (b, _)| a.cluster == b.cluster)
+        .rev()
+        .map(|glyphs| {
+            let start = run.start + glyphs[0].0.cluster as usize;
+            let text = start..std::mem::replace(&mut end, start);
+            let glyphs = glyphs.iter().map(|(glyph, at)| {
+                let [advance, x, y] =
+                    [at.x_advance, at.x_offset, at.y_offset].map(|units| units as f32 / em);
+                KrillaGlyph::new(
+                    GlyphId::new(glyph.glyph_id),
+                    advance,
+                    x,
+                    y,
+                    0.0,
+                    text.clone(),
+                    None,
+                )
+            });
+            Cluster {
+                face,
+                glyphs: glyphs.collect(),
+                text,
+            }
         });
-        Cluster { face, glyphs: glyphs.collect(), text }
-    });
     let mut clusters: Vec<_> = clusters.collect();
     clusters.reverse();
     clusters
@@ -163,9 +216,14 @@ mod tests {
     #[test]
     fn lines_break_at_spaces_where_they_can() {
         let paragraph = Paragraph::new("one two\nthree mmmmmmmm");
-        let text = |line: &[Cluster]| &paragraph.text[line[0].text.start..line[line.len() - 1].text.end];
+        let text =
+            |line: &[Cluster]| &paragraph.text[line[0].text.start..line[line.len() - 1].text.end];
         assert_eq!(
-            paragraph.lines(4.0).into_iter().map(text).collect::<Vec<_>>(),
+            paragraph
+                .lines(4.0)
+                .into_iter()
+                .map(text)
+                .collect::<Vec<_>>(),
             ["one two ", "three ", "mmmm", "mmmm"]
         );
     }

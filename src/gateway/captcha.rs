@@ -27,18 +27,35 @@ struct Verdict {
 
 impl Captcha {
     pub fn new(url: Url, secret: String) -> reqwest::Result<Self> {
-        Ok(Self { client: client_for(&url, TIMEOUT)?, url, secret, calls: Semaphore::new(MAX_CALLS) })
+        Ok(Self {
+            client: client_for(&url, TIMEOUT)?,
+            url,
+            secret,
+            calls: Semaphore::new(MAX_CALLS),
+        })
     }
 
     /// A token is good once, so the call is never repeated.
     pub async fn is_solved(&self, token: &str) -> Result<bool> {
-        let _turn = self.calls.try_acquire().map_err(|error| Error::Unavailable(error.to_string()))?;
-        let request =
-            self.client.post(self.url.clone()).form(&[("secret", &*self.secret), ("response", token)]);
+        let _turn = self
+            .calls
+            .try_acquire()
+            .map_err(|error| Error::Unavailable(error.to_string()))?;
+        let request = self
+            .client
+            .post(self.url.clone())
+            .form(&[("secret", &*self.secret), ("response", token)]);
         let verdict = async { request.send().await?.json::<Verdict>().await };
-        let Verdict { success, error_codes } =
-            verdict.await.map_err(|error| Error::Unavailable(error.to_string()))?;
-        match error_codes.into_iter().find(|code| code.contains("secret") || code == "internal-error") {
+        let Verdict {
+            success,
+            error_codes,
+        } = verdict
+            .await
+            .map_err(|error| Error::Unavailable(error.to_string()))?;
+        match error_codes
+            .into_iter()
+            .find(|code| code.contains("secret") || code == "internal-error")
+        {
             Some(not_the_fans_fault) => Err(Error::Unavailable(not_the_fans_fault)),
             None => Ok(success),
         }

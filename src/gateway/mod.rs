@@ -17,7 +17,9 @@ pub use self::captcha::Captcha;
 pub use self::razorpay::Razorpay;
 pub use self::stripe::Stripe;
 pub use self::transport::{Access, client_for, http_client};
-use crate::domain::{Currency, GatewayRefund, Line, Moment, Money, Payment, Provider, Refund, Refusal};
+use crate::domain::{
+    Currency, GatewayRefund, Line, Moment, Money, Payment, Provider, Refund, Refusal,
+};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -41,7 +43,12 @@ pub trait Gateway: Send + Sync {
     fn check_payable(&self, amount: Money, currency: Currency) -> Result<(), Refusal>;
 
     /// `is_repeat` says that an earlier call may have got through.
-    async fn start(&self, payment: &Payment, method: Option<&str>, is_repeat: bool) -> Result<Started>;
+    async fn start(
+        &self,
+        payment: &Payment,
+        method: Option<&str>,
+        is_repeat: bool,
+    ) -> Result<Started>;
 
     async fn look_up(&self, reference: &Line) -> Result<Progress>;
 
@@ -54,10 +61,18 @@ pub trait Gateway: Send + Sync {
     async fn refunds_of(&self, charge: &Line, currency: Currency) -> Result<Vec<GatewayRefund>>;
 
     /// A page of the payments that were made in `span` and are captured.
-    async fn list_captures(&self, span: &Range<Moment>, cursor: Option<String>) -> Result<Listed<Capture>>;
+    async fn list_captures(
+        &self,
+        span: &Range<Moment>,
+        cursor: Option<String>,
+    ) -> Result<Listed<Capture>>;
 
     /// A page of the charges that had a refund in `span`.
-    async fn list_refunded(&self, span: &Range<Moment>, cursor: Option<String>) -> Result<Listed<Line>>;
+    async fn list_refunded(
+        &self,
+        span: &Range<Moment>,
+        cursor: Option<String>,
+    ) -> Result<Listed<Line>>;
 
     /// `None` for an event that is genuine and of no interest.
     fn verify_webhook(
@@ -110,20 +125,34 @@ pub struct Listed<T> {
 /// Both providers sign with HMAC-SHA256, in hexadecimal.
 pub fn signature(secret: &str, parts: &[&[u8]]) -> String {
     let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).expect("HMAC takes any length");
-    data_encoding::HEXLOWER.encode(&parts.iter().fold(mac, Mac::chain_update).finalize().into_bytes())
+    data_encoding::HEXLOWER.encode(
+        &parts
+            .iter()
+            .fold(mac, Mac::chain_update)
+            .finalize()
+            .into_bytes(),
+    )
 }
 
 fn is_signed(secrets: &[String], parts: &[&[u8]], offered: &[&str]) -> bool {
     let matches = |expected: String| {
-        offered
-            .iter()
-            .any(|offered| constant_time_eq::constant_time_eq(offered.as_bytes(), expected.as_bytes()))
+        offered.iter().any(|offered| {
+            constant_time_eq::constant_time_eq(offered.as_bytes(), expected.as_bytes())
+        })
     };
-    secrets.iter().map(|secret| signature(secret, parts)).any(matches)
+    secrets
+        .iter()
+        .map(|secret| signature(secret, parts))
+        .any(matches)
 }
 
 /// Both providers take three-decimal currencies only in whole hundredths.
-fn check_limits(amount: Money, currency: Currency, least: Money, most: Money) -> Result<(), Refusal> {
+fn check_limits(
+    amount: Money,
+    currency: Currency,
+    least: Money,
+    most: Money,
+) -> Result<(), Refusal> {
     let problem = match amount {
         _ if amount < least => format!("the least that the gateway takes is {least}"),
         _ if amount > most => format!("the most that the gateway takes is {most}"),

@@ -11,9 +11,12 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::transport::Transport;
-use super::{Access, Capture, Gateway, Listed, Notice, Progress, Result, Started, check_limits, is_signed};
+use super::{
+    Access, Capture, Gateway, Listed, Notice, Progress, Result, Started, check_limits, is_signed,
+};
 use crate::domain::{
-    Currency, GatewayRefund, Line, MAX_TOTAL, Moment, Money, Payment, Provider, Refund, RefundStatus, Refusal,
+    Currency, GatewayRefund, Line, MAX_TOTAL, Moment, Money, Payment, Provider, Refund,
+    RefundStatus, Refusal,
 };
 
 const PAGE: usize = 100;
@@ -60,13 +63,15 @@ impl Try {
     /// A payment's own notes come from the fan's browser, so only its order says whose it is.
     fn capture(self, payment_id: Option<Uuid>) -> Option<Capture> {
         let (reference, currency) = (self.order_id?, self.currency.try_into().ok()?);
-        (self.status == "captured" || (self.status == "refunded" && self.captured)).then_some(Capture {
-            reference,
-            payment_id,
-            charge: self.id,
-            amount: self.amount,
-            currency,
-        })
+        (self.status == "captured" || (self.status == "refunded" && self.captured)).then_some(
+            Capture {
+                reference,
+                payment_id,
+                charge: self.id,
+                amount: self.amount,
+                currency,
+            },
+        )
     }
 }
 
@@ -97,7 +102,9 @@ impl Razorpay {
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
-        self.0.request(method, path).basic_auth(self.key_id(), Some(&self.0.access.secret_key))
+        self.0
+            .request(method, path)
+            .basic_auth(self.key_id(), Some(&self.0.access.secret_key))
     }
 
     async fn page<T: DeserializeOwned>(
@@ -109,21 +116,36 @@ impl Razorpay {
         let skip = cursor.and_then(|skip| skip.parse().ok()).unwrap_or(0);
         let Collection { items } = self
             .0
-            .insist(self.request(Method::GET, path).query(filter).query(&[("count", PAGE), ("skip", skip)]))
+            .insist(
+                self.request(Method::GET, path)
+                    .query(filter)
+                    .query(&[("count", PAGE), ("skip", skip)]),
+            )
             .await?;
-        Ok(Listed { next: (items.len() == PAGE).then(|| (skip + PAGE).to_string()), items })
+        Ok(Listed {
+            next: (items.len() == PAGE).then(|| (skip + PAGE).to_string()),
+            items,
+        })
     }
 
     /// The filter also matches parts of receipts.
     async fn find_order(&self, receipt: &str) -> Result<Option<Order>> {
-        let orders: Vec<Order> = self.page(&["orders"], &[("receipt", receipt.into())], None).await?.items;
-        Ok(orders.into_iter().rfind(|order| order.receipt.as_deref() == Some(receipt)))
+        let orders: Vec<Order> = self
+            .page(&["orders"], &[("receipt", receipt.into())], None)
+            .await?
+            .items;
+        Ok(orders
+            .into_iter()
+            .rfind(|order| order.receipt.as_deref() == Some(receipt)))
     }
 }
 
 /// Both ends are included.
 fn created_in(span: &Range<Moment>) -> [(&'static str, String); 2] {
-    [("from", span.start.timestamp().to_string()), ("to", (span.end.timestamp() - 1).to_string())]
+    [
+        ("from", span.start.timestamp().to_string()),
+        ("to", (span.end.timestamp() - 1).to_string()),
+    ]
 }
 
 #[async_trait]
@@ -137,12 +159,27 @@ impl Gateway for Razorpay {
     }
 
     fn check_payable(&self, amount: Money, currency: Currency) -> Result<(), Refusal> {
-        check_limits(amount, currency, if currency.code() == "INR" { 100 } else { 1 }, MAX_TOTAL)
+        check_limits(
+            amount,
+            currency,
+            if currency.code() == "INR" { 100 } else { 1 },
+            MAX_TOTAL,
+        )
     }
 
-    async fn start(&self, payment: &Payment, method: Option<&str>, is_repeat: bool) -> Result<Started> {
-        let (receipt, amount, currency) = (payment.id.to_string(), payment.amount, payment.currency);
-        let found = if is_repeat { self.find_order(&receipt).await? } else { None };
+    async fn start(
+        &self,
+        payment: &Payment,
+        method: Option<&str>,
+        is_repeat: bool,
+    ) -> Result<Started> {
+        let (receipt, amount, currency) =
+            (payment.id.to_string(), payment.amount, payment.currency);
+        let found = if is_repeat {
+            self.find_order(&receipt).await?
+        } else {
+            None
+        };
         let order = match found {
             Some(order) => order,
             None => {
@@ -151,28 +188,44 @@ impl Gateway for Razorpay {
                     "payment": {"capture": "automatic", "capture_options": {"automatic_expiry_period": 7200, "manual_expiry_period": 7200, "refund_speed": "normal"}},
                 });
                 // Orders have no idempotency key, so the call is not repeated: its order is looked for.
-                match self.0.once(self.request(Method::POST, &["orders"]).json(&order)).await {
+                match self
+                    .0
+                    .once(self.request(Method::POST, &["orders"]).json(&order))
+                    .await
+                {
                     Ok(order) => order,
                     Err(error) => self.find_order(&receipt).await?.ok_or(error)?,
                 }
             }
         };
-        let mut checkout =
-            json!({"key": self.key_id(), "order_id": order.id, "amount": amount, "currency": currency});
+        let mut checkout = json!({"key": self.key_id(), "order_id": order.id, "amount": amount, "currency": currency});
         if let Some(method) = method {
             checkout["prefill"] = json!({"method": method});
         }
-        Ok(Started { reference: order.id, checkout })
+        Ok(Started {
+            reference: order.id,
+            checkout,
+        })
     }
 
     async fn look_up(&self, reference: &Line) -> Result<Progress> {
-        let Collection::<Try> { items: mut tries } =
-            self.0.insist(self.request(Method::GET, &["orders", reference, "payments"])).await?;
+        let Collection::<Try> { items: mut tries } = self
+            .0
+            .insist(self.request(Method::GET, &["orders", reference, "payments"]))
+            .await?;
         tries.sort_by_key(|attempt| attempt.created_at);
-        let is_in_flight = tries.iter().any(|attempt| ["created", "authorized"].contains(&&*attempt.status));
+        let is_in_flight = tries
+            .iter()
+            .any(|attempt| ["created", "authorized"].contains(&&*attempt.status));
         let capture = tries.into_iter().find_map(|attempt| attempt.capture(None));
-        Ok(capture
-            .map_or(if is_in_flight { Progress::InFlight } else { Progress::Unpaid }, Progress::Captured))
+        Ok(capture.map_or(
+            if is_in_flight {
+                Progress::InFlight
+            } else {
+                Progress::Unpaid
+            },
+            Progress::Captured,
+        ))
     }
 
     /// An order cannot be closed.
@@ -181,16 +234,23 @@ impl Gateway for Razorpay {
     }
 
     async fn refund(&self, charge: &Line, refund: &Refund, key: &str) -> Result<GatewayRefund> {
-        let request =
-            self.request(Method::POST, &["payments", charge, "refund"]).header("x-refund-idempotency", key);
+        let request = self
+            .request(Method::POST, &["payments", charge, "refund"])
+            .header("x-refund-idempotency", key);
         let body = json!({"amount": refund.amount, "notes": {"hotseat_refund": refund.tag()}});
-        Ok(self.0.insist::<RazorpayRefund>(request.json(&body)).await?.report())
+        Ok(self
+            .0
+            .insist::<RazorpayRefund>(request.json(&body))
+            .await?
+            .report())
     }
 
     async fn refunds_of(&self, charge: &Line, _: Currency) -> Result<Vec<GatewayRefund>> {
         let (mut refunds, mut cursor) = (Vec::new(), None);
         loop {
-            let page = self.page(&["payments", charge, "refunds"], &[], cursor).await?;
+            let page = self
+                .page(&["payments", charge, "refunds"], &[], cursor)
+                .await?;
             refunds.extend(page.items.into_iter().map(RazorpayRefund::report));
             cursor = page.next;
             if cursor.is_none() {
@@ -199,32 +259,63 @@ impl Gateway for Razorpay {
         }
     }
 
-    async fn list_captures(&self, span: &Range<Moment>, cursor: Option<String>) -> Result<Listed<Capture>> {
-        let Listed { items, next } = self.page::<Try>(&["payments"], &created_in(span), cursor).await?;
-        Ok(Listed { items: items.into_iter().filter_map(|attempt| attempt.capture(None)).collect(), next })
+    async fn list_captures(
+        &self,
+        span: &Range<Moment>,
+        cursor: Option<String>,
+    ) -> Result<Listed<Capture>> {
+        let Listed { items, next } = self
+            .page::<Try>(&["payments"], &created_in(span), cursor)
+            .await?;
+        Ok(Listed {
+            items: items
+                .into_iter()
+                .filter_map(|attempt| attempt.capture(None))
+                .collect(),
+            next,
+        })
     }
 
-    async fn list_refunded(&self, span: &Range<Moment>, cursor: Option<String>) -> Result<Listed<Line>> {
-        let Listed { items, next } =
-            self.page::<RazorpayRefund>(&["refunds"], &created_in(span), cursor).await?;
-        Ok(Listed { items: items.into_iter().map(|refund| refund.payment_id).collect(), next })
+    async fn list_refunded(
+        &self,
+        span: &Range<Moment>,
+        cursor: Option<String>,
+    ) -> Result<Listed<Line>> {
+        let Listed { items, next } = self
+            .page::<RazorpayRefund>(&["refunds"], &created_in(span), cursor)
+            .await?;
+        Ok(Listed {
+            items: items.into_iter().map(|refund| refund.payment_id).collect(),
+            next,
+        })
     }
 
-    fn verify_webhook(&self, headers: &HeaderMap, body: &[u8], _: Moment) -> Result<Option<Notice>, Refusal> {
-        let offered = headers.get("x-razorpay-signature").and_then(|header| header.to_str().ok());
+    fn verify_webhook(
+        &self,
+        headers: &HeaderMap,
+        body: &[u8],
+        _: Moment,
+    ) -> Result<Option<Notice>, Refusal> {
+        let offered = headers
+            .get("x-razorpay-signature")
+            .and_then(|header| header.to_str().ok());
         if !is_signed(&self.0.access.webhook_secrets, &[body], offered.as_slice()) {
             return Err(Refusal::BadSignature);
         }
         let event: Value = serde_json::from_slice(body).unwrap_or_default();
-        let Ok(attempt) = Try::deserialize(&event["payload"]["payment"]["entity"]) else { return Ok(None) };
+        let Ok(attempt) = Try::deserialize(&event["payload"]["payment"]["entity"]) else {
+            return Ok(None);
+        };
         Ok(match event["event"].as_str().unwrap_or_default() {
             "payment.captured" | "order.paid" => {
                 let receipt = event["payload"]["order"]["entity"]["receipt"].as_str();
-                attempt.capture(receipt.and_then(|receipt| receipt.parse().ok())).map(Notice::Captured)
+                attempt
+                    .capture(receipt.and_then(|receipt| receipt.parse().ok()))
+                    .map(Notice::Captured)
             }
-            kind if kind.starts_with("refund.") => {
-                attempt.order_id.map(|reference| Notice::RefundsChanged { reference })
-            }
+            kind if kind.starts_with("refund.") => attempt
+                .order_id
+                .map(|reference| Notice::RefundsChanged { reference }),
             _ => None,
         })
     }
@@ -238,8 +329,10 @@ mod tests {
     #[test]
     fn a_signature_that_razorpays_library_accepts_is_accepted() {
         let signature = "d35534c840813448dabdb4543af2375ced8d4109b5e81075febfcdf398c0acc7";
-        let headers =
-            HeaderMap::from_iter([("x-razorpay-signature".parse().unwrap(), signature.parse().unwrap())]);
+        let headers = HeaderMap::from_iter([(
+            "x-razorpay-signature".parse().unwrap(),
+            signature.parse().unwrap(),
+        )]);
         let verify = |secret, body: &str| {
             Razorpay::new(access(secret))
                 .unwrap()

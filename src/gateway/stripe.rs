@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 
 use super::transport::Transport;
 use super::{
-    Access, Capture, Error, Gateway, Listed, Notice, Progress, Result, Started, check_limits, is_signed,
+    Access, Capture, Error, Gateway, Listed, Notice, Progress, Result, Started, check_limits,
+    is_signed,
 };
 use crate::domain::{
     Currency, GatewayRefund, Line, Moment, Money, Payment, Provider, Refund, RefundStatus, Refusal,
@@ -91,9 +92,13 @@ impl Intent {
     fn progress(self) -> Result<Progress> {
         Ok(match self.status.as_str() {
             "succeeded" => {
-                let currency = Currency::try_from(self.currency.to_uppercase()).map_err(Error::Rejected)?;
+                let currency =
+                    Currency::try_from(self.currency.to_uppercase()).map_err(Error::Rejected)?;
                 Progress::Captured(Capture {
-                    payment_id: self.metadata.get("hotseat_payment").and_then(|id| id.parse().ok()),
+                    payment_id: self
+                        .metadata
+                        .get("hotseat_payment")
+                        .and_then(|id| id.parse().ok()),
                     charge: self.id.clone(),
                     reference: self.id,
                     amount: from_stripe(self.amount_received, currency),
@@ -102,13 +107,19 @@ impl Intent {
             }
             "canceled" => Progress::Cancelled,
             // One that waits for the fan's bank to challenge them can still be cancelled.
-            "requires_payment_method" | "requires_confirmation" | "requires_action" => Progress::Unpaid,
+            "requires_payment_method" | "requires_confirmation" | "requires_action" => {
+                Progress::Unpaid
+            }
             _ => Progress::InFlight,
         })
     }
 
     fn capture(self) -> Option<Capture> {
-        if let Ok(Progress::Captured(capture)) = self.progress() { Some(capture) } else { None }
+        if let Ok(Progress::Captured(capture)) = self.progress() {
+            Some(capture)
+        } else {
+            None
+        }
     }
 }
 
@@ -119,7 +130,9 @@ impl StripeRefund {
             "failed" | "canceled" => RefundStatus::Failed,
             _ => RefundStatus::Pending,
         };
-        let tag = self.metadata.and_then(|mut metadata| metadata.remove("hotseat_refund"));
+        let tag = self
+            .metadata
+            .and_then(|mut metadata| metadata.remove("hotseat_refund"));
         GatewayRefund {
             reference: self.id,
             tag,
@@ -142,8 +155,19 @@ impl Stripe {
             .header("stripe-version", API_VERSION)
     }
 
-    async fn post<T: DeserializeOwned>(&self, path: &[&str], key: &str, form: &[(&str, &str)]) -> Result<T> {
-        self.0.insist(self.request(Method::POST, path).header("idempotency-key", key).form(form)).await
+    async fn post<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        key: &str,
+        form: &[(&str, &str)],
+    ) -> Result<T> {
+        self.0
+            .insist(
+                self.request(Method::POST, path)
+                    .header("idempotency-key", key)
+                    .form(form),
+            )
+            .await
     }
 
     async fn page<T: DeserializeOwned>(
@@ -158,12 +182,21 @@ impl Stripe {
             .query(filter)
             .query(&[("limit", Some("100".into())), ("starting_after", after)]);
         let List { data, has_more } = self.0.insist(request).await?;
-        Ok(Listed { next: data.last().filter(|_| has_more).map(|last| id(last).to_string()), items: data })
+        Ok(Listed {
+            next: data
+                .last()
+                .filter(|_| has_more)
+                .map(|last| id(last).to_string()),
+            items: data,
+        })
     }
 }
 
 fn created_in(span: &Range<Moment>) -> [(&'static str, String); 2] {
-    [("created[gte]", span.start.timestamp().to_string()), ("created[lt]", span.end.timestamp().to_string())]
+    [
+        ("created[gte]", span.start.timestamp().to_string()),
+        ("created[lt]", span.end.timestamp().to_string()),
+    ]
 }
 
 #[async_trait]
@@ -173,7 +206,9 @@ impl Gateway for Stripe {
     }
 
     fn is_live(&self) -> bool {
-        !["sk_test_", "rk_test_"].iter().any(|prefix| self.0.access.secret_key.starts_with(prefix))
+        !["sk_test_", "rk_test_"]
+            .iter()
+            .any(|prefix| self.0.access.secret_key.starts_with(prefix))
     }
 
     fn check_payable(&self, amount: Money, currency: Currency) -> Result<(), Refusal> {
@@ -182,13 +217,20 @@ impl Gateway for Stripe {
                 "the gateway takes only whole units of this currency".into(),
             ));
         }
-        check_limits(amount, currency, minimum(currency), from_stripe(MAX_AMOUNT, currency))
+        check_limits(
+            amount,
+            currency,
+            minimum(currency),
+            from_stripe(MAX_AMOUNT, currency),
+        )
     }
 
     async fn start(&self, payment: &Payment, method: Option<&str>, _: bool) -> Result<Started> {
         let (id, booking) = (payment.id.to_string(), payment.booking_id.to_string());
-        let (amount, currency) =
-            (to_stripe(payment.amount, payment.currency).to_string(), payment.currency.code().to_lowercase());
+        let (amount, currency) = (
+            to_stripe(payment.amount, payment.currency).to_string(),
+            payment.currency.code().to_lowercase(),
+        );
         let form = [
             ("amount", &*amount),
             ("currency", &currency),
@@ -199,39 +241,60 @@ impl Gateway for Stripe {
             }),
         ];
         let intent: Intent = self.post(&["payment_intents"], &id, &form).await?;
-        let mut checkout =
-            json!({"client_secret": intent.client_secret, "publishable_key": self.0.access.public_key});
+        let mut checkout = json!({"client_secret": intent.client_secret, "publishable_key": self.0.access.public_key});
         if let Some(url) = intent.sandbox_url {
             checkout["sandbox_url"] = url.into();
         }
-        Ok(Started { reference: intent.id, checkout })
+        Ok(Started {
+            reference: intent.id,
+            checkout,
+        })
     }
 
     async fn look_up(&self, reference: &Line) -> Result<Progress> {
-        self.0.insist::<Intent>(self.request(Method::GET, &["payment_intents", reference])).await?.progress()
+        self.0
+            .insist::<Intent>(self.request(Method::GET, &["payment_intents", reference]))
+            .await?
+            .progress()
     }
 
     async fn cancel(&self, reference: &Line) -> Result<bool> {
         // A new key each time: an old one would replay a refusal from when the intent was processing.
         let key = uuid::Uuid::now_v7().to_string();
         let form = [("cancellation_reason", "abandoned")];
-        Ok(self.post::<Intent>(&["payment_intents", reference, "cancel"], &key, &form).await?.status
+        Ok(self
+            .post::<Intent>(&["payment_intents", reference, "cancel"], &key, &form)
+            .await?
+            .status
             == "canceled")
     }
 
     async fn refund(&self, charge: &Line, refund: &Refund, key: &str) -> Result<GatewayRefund> {
-        let (amount, tag) = (to_stripe(refund.amount, refund.currency).to_string(), refund.tag());
-        let form = [("payment_intent", &**charge), ("amount", &amount), ("metadata[hotseat_refund]", &tag)];
-        Ok(self.post::<StripeRefund>(&["refunds"], key, &form).await?.report(refund.currency))
+        let (amount, tag) = (
+            to_stripe(refund.amount, refund.currency).to_string(),
+            refund.tag(),
+        );
+        let form = [
+            ("payment_intent", &**charge),
+            ("amount", &amount),
+            ("metadata[hotseat_refund]", &tag),
+        ];
+        Ok(self
+            .post::<StripeRefund>(&["refunds"], key, &form)
+            .await?
+            .report(refund.currency))
     }
 
     async fn refunds_of(&self, charge: &Line, currency: Currency) -> Result<Vec<GatewayRefund>> {
         let (mut refunds, mut after) = (Vec::new(), None);
         loop {
             let page = self
-                .page("refunds", &[("payment_intent", charge.to_string())], after, |refund: &StripeRefund| {
-                    &refund.id
-                })
+                .page(
+                    "refunds",
+                    &[("payment_intent", charge.to_string())],
+                    after,
+                    |refund: &StripeRefund| &refund.id,
+                )
                 .await?;
             refunds.extend(page.items.into_iter().map(|refund| refund.report(currency)));
             after = page.next;
@@ -241,16 +304,45 @@ impl Gateway for Stripe {
         }
     }
 
-    async fn list_captures(&self, span: &Range<Moment>, cursor: Option<String>) -> Result<Listed<Capture>> {
-        let Listed { items, next } =
-            self.page("payment_intents", &created_in(span), cursor, |intent: &Intent| &intent.id).await?;
-        Ok(Listed { items: items.into_iter().filter_map(Intent::capture).collect(), next })
+    async fn list_captures(
+        &self,
+        span: &Range<Moment>,
+        cursor: Option<String>,
+    ) -> Result<Listed<Capture>> {
+        let Listed { items, next } = self
+            .page(
+                "payment_intents",
+                &created_in(span),
+                cursor,
+                |intent: &Intent| &intent.id,
+            )
+            .await?;
+        Ok(Listed {
+            items: items.into_iter().filter_map(Intent::capture).collect(),
+            next,
+        })
     }
 
-    async fn list_refunded(&self, span: &Range<Moment>, cursor: Option<String>) -> Result<Listed<Line>> {
-        let Listed { items, next } =
-            self.page("refunds", &created_in(span), cursor, |refund: &StripeRefund| &refund.id).await?;
-        Ok(Listed { items: items.into_iter().filter_map(|refund| refund.payment_intent).collect(), next })
+    async fn list_refunded(
+        &self,
+        span: &Range<Moment>,
+        cursor: Option<String>,
+    ) -> Result<Listed<Line>> {
+        let Listed { items, next } = self
+            .page(
+                "refunds",
+                &created_in(span),
+                cursor,
+                |refund: &StripeRefund| &refund.id,
+            )
+            .await?;
+        Ok(Listed {
+            items: items
+                .into_iter()
+                .filter_map(|refund| refund.payment_intent)
+                .collect(),
+            next,
+        })
     }
 
     fn verify_webhook(
@@ -259,13 +351,19 @@ impl Gateway for Stripe {
         body: &[u8],
         now: Moment,
     ) -> Result<Option<Notice>, Refusal> {
-        let header =
-            headers.get("stripe-signature").and_then(|header| header.to_str().ok()).unwrap_or_default();
-        let values =
-            |name: &'static str| header.split(',').filter_map(move |part| part.trim().strip_prefix(name));
+        let header = headers
+            .get("stripe-signature")
+            .and_then(|header| header.to_str().ok())
+            .unwrap_or_default();
+        let values = |name: &'static str| {
+            header
+                .split(',')
+                .filter_map(move |part| part.trim().strip_prefix(name))
+        };
         let time = values("t=").next().unwrap_or_default();
-        let is_recent =
-            time.parse::<i64>().is_ok_and(|time| time >= now.timestamp() - WEBHOOK_TOLERANCE_SECONDS);
+        let is_recent = time
+            .parse::<i64>()
+            .is_ok_and(|time| time >= now.timestamp() - WEBHOOK_TOLERANCE_SECONDS);
         if !is_recent
             || !is_signed(
                 &self.0.access.webhook_secrets,
@@ -278,9 +376,10 @@ impl Gateway for Stripe {
         let event: Value = serde_json::from_slice(body).unwrap_or_default();
         let object = &event["data"]["object"];
         Ok(match event["type"].as_str().unwrap_or_default() {
-            "payment_intent.succeeded" => {
-                Intent::deserialize(object).ok().and_then(Intent::capture).map(Notice::Captured)
-            }
+            "payment_intent.succeeded" => Intent::deserialize(object)
+                .ok()
+                .and_then(Intent::capture)
+                .map(Notice::Captured),
             "charge.refunded"
             | "charge.refund.updated"
             | "refund.created"
@@ -302,17 +401,28 @@ mod tests {
     fn a_signature_that_stripes_library_accepts_is_accepted_for_five_minutes() {
         let stripe = Stripe::new(access("whsec_test")).unwrap();
         let verify = |header: &str, body: &str, now| {
-            let headers =
-                HeaderMap::from_iter([("stripe-signature".parse().unwrap(), header.parse().unwrap())]);
-            stripe.verify_webhook(&headers, body.as_bytes(), Moment::from_timestamp(now, 0).unwrap()).is_ok()
+            let headers = HeaderMap::from_iter([(
+                "stripe-signature".parse().unwrap(),
+                header.parse().unwrap(),
+            )]);
+            stripe
+                .verify_webhook(
+                    &headers,
+                    body.as_bytes(),
+                    Moment::from_timestamp(now, 0).unwrap(),
+                )
+                .is_ok()
         };
-        let header =
-            "t=1700000000,v1=00,v0=11,v1=4c15fb2a43f93ef61eaa3e0893866d57cad9cad4223242cfb96f362480cb4021";
+        let header = "t=1700000000,v1=00,v0=11,v1=4c15fb2a43f93ef61eaa3e0893866d57cad9cad4223242cfb96f362480cb4021";
         let body = r#"{"id":"evt_1","object":"event"}"#;
         assert!(verify(header, body, 1_700_000_300));
         assert!(!verify(header, body, 1_700_000_301));
         assert!(!verify(header, "{}", 1_700_000_000));
-        assert!(!verify(&header.replace("v1=4c", "v0=4c"), body, 1_700_000_000));
+        assert!(!verify(
+            &header.replace("v1=4c", "v0=4c"),
+            body,
+            1_700_000_000
+        ));
     }
 
     #[test]
@@ -323,8 +433,14 @@ mod tests {
             [500, 50_000, 50_000, 5, 500]
         );
         let stripe = Stripe::new(access("")).unwrap();
-        let cases =
-            [(50, "USD"), (49, "USD"), (MAX_AMOUNT + 1, "INR"), (5_120, "KWD"), (5_124, "KWD"), (150, "MGA")];
+        let cases = [
+            (50, "USD"),
+            (49, "USD"),
+            (MAX_AMOUNT + 1, "INR"),
+            (5_120, "KWD"),
+            (5_124, "KWD"),
+            (150, "MGA"),
+        ];
         assert_eq!(
             cases.map(|(amount, code)| stripe.check_payable(amount, currency(code)).is_ok()),
             [true, false, false, true, false, false]

@@ -25,7 +25,10 @@ pub struct Access {
 }
 
 pub fn http_client() -> ClientBuilder {
-    #[expect(deprecated, reason = "it is the provider that the Redis and Postgres clients already bring")]
+    #[expect(
+        deprecated,
+        reason = "it is the provider that the Redis and Postgres clients already bring"
+    )]
     drop(rustls::crypto::ring::default_provider().install_default());
     Client::builder()
         .redirect(reqwest::redirect::Policy::none())
@@ -35,7 +38,12 @@ pub fn http_client() -> ClientBuilder {
 /// Plain HTTP is for a server close by, which needs neither a proxy nor the system's certificates.
 pub fn client_for(url: &Url, timeout: Duration) -> reqwest::Result<Client> {
     let client = http_client().timeout(timeout);
-    if url.scheme() == "https" { client } else { client.no_proxy().tls_certs_only([]) }.build()
+    if url.scheme() == "https" {
+        client
+    } else {
+        client.no_proxy().tls_certs_only([])
+    }
+    .build()
 }
 
 pub(super) struct Transport {
@@ -72,10 +80,15 @@ impl Transport {
     /// For a call that is safe to repeat.
     pub async fn insist<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         for pause_ms in BACKOFF_MS {
-            match self.attempt(request.try_clone().expect("no body is a stream")).await {
+            match self
+                .attempt(request.try_clone().expect("no body is a stream"))
+                .await
+            {
                 Err(Failure { may_pass: true, .. }) => {
-                    tokio::time::sleep(Duration::from_millis(rand::random_range(pause_ms / 2..pause_ms)))
-                        .await
+                    tokio::time::sleep(Duration::from_millis(rand::random_range(
+                        pause_ms / 2..pause_ms,
+                    )))
+                    .await
                 }
                 result => return result.map_err(|failure| failure.error),
             }
@@ -92,7 +105,10 @@ impl Transport {
         let result = self.exchange(request).await;
         let outcome = match &result {
             Ok(_) => "ok",
-            Err(Failure { error: Error::Rejected(_), .. }) => "rejected",
+            Err(Failure {
+                error: Error::Rejected(_),
+                ..
+            }) => "rejected",
             Err(_) => "unavailable",
         };
         metrics::histogram!("hotseat_gateway_seconds", "gateway" => self.provider.name(), "outcome" => outcome).record(started.elapsed());
@@ -100,29 +116,43 @@ impl Transport {
     }
 
     async fn exchange<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
-        let unavailable = |why: String, may_pass| Failure { error: Error::Unavailable(why), may_pass };
+        let unavailable = |why: String, may_pass| Failure {
+            error: Error::Unavailable(why),
+            may_pass,
+        };
         let lost = |error: reqwest::Error| unavailable(error.without_url().to_string(), true);
         let _turn = self
             .calls
             .try_acquire()
             .map_err(|_| unavailable("too many calls are under way".into(), false))?;
         let response = request.send().await.map_err(lost)?;
-        let (status, advice) =
-            (response.status(), response.headers().get("stripe-should-retry").map(|advice| advice == "true"));
+        let (status, advice) = (
+            response.status(),
+            response
+                .headers()
+                .get("stripe-should-retry")
+                .map(|advice| advice == "true"),
+        );
         let body = response.bytes().await.map_err(lost)?;
         if status.is_success() {
-            return serde_json::from_slice(&body)
-                .map_err(|error| unavailable(format!("its answer cannot be read: {error}"), false));
+            return serde_json::from_slice(&body).map_err(|error| {
+                unavailable(format!("its answer cannot be read: {error}"), false)
+            });
         }
-        let error = &serde_json::from_slice::<serde_json::Value>(&body).unwrap_or_default()["error"];
-        let message = error["message"].as_str().or(error["description"].as_str()).unwrap_or_default();
+        let error =
+            &serde_json::from_slice::<serde_json::Value>(&body).unwrap_or_default()["error"];
+        let message = error["message"]
+            .as_str()
+            .or(error["description"].as_str())
+            .unwrap_or_default();
         let why = format!("{status}: {:.300}", message.replace(char::is_control, " "));
         Err(match status.as_u16() {
             // A wrong key is the operator's to mend, and must not make refunds fail for good.
             401 | 403 => unavailable(format!("{status}: check the gateway's keys"), false),
-            400 | 402 | 404 | 422 if advice != Some(true) => {
-                Failure { error: Error::Rejected(why), may_pass: false }
-            }
+            400 | 402 | 404 | 422 if advice != Some(true) => Failure {
+                error: Error::Rejected(why),
+                may_pass: false,
+            },
             _ => unavailable(why, advice.unwrap_or(true)),
         })
     }
@@ -133,8 +163,10 @@ pub(super) mod tests {
     use super::*;
 
     pub fn access(webhook_secret: &str) -> Access {
-        let (api_base, webhook_secrets) =
-            ("http://127.0.0.1:1".parse().unwrap(), vec!["other".into(), webhook_secret.into()]);
+        let (api_base, webhook_secrets) = (
+            "http://127.0.0.1:1".parse().unwrap(),
+            vec!["other".into(), webhook_secret.into()],
+        );
         Access {
             api_base,
             public_key: None,

@@ -21,9 +21,15 @@ pub struct Keys {
 }
 
 impl Keys {
-    pub fn new<'a>(api_keys: impl IntoIterator<Item = (&'a String, Role)>, signing_keys: &[String]) -> Self {
+    pub fn new<'a>(
+        api_keys: impl IntoIterator<Item = (&'a String, Role)>,
+        signing_keys: &[String],
+    ) -> Self {
         Self {
-            api_keys: api_keys.into_iter().map(|(key, role)| (key.clone(), role)).collect(),
+            api_keys: api_keys
+                .into_iter()
+                .map(|(key, role)| (key.clone(), role))
+                .collect(),
             fan_tokens: FanTokens::new(signing_keys),
         }
     }
@@ -32,32 +38,50 @@ impl Keys {
     pub fn identify(&self, headers: &HeaderMap) -> Result<Caller, Refusal> {
         let caller = self.identify_any(headers)?;
         if caller.role == Role::Scanner {
-            Err(Refusal::Forbidden("another key; a scanner's only checks in"))
+            Err(Refusal::Forbidden(
+                "another key; a scanner's only checks in",
+            ))
         } else {
             Ok(caller)
         }
     }
 
     fn identify_any(&self, headers: &HeaderMap) -> Result<Caller, Refusal> {
-        let authorization = headers.get(header::AUTHORIZATION).ok_or(Refusal::Unauthenticated)?;
+        let authorization = headers
+            .get(header::AUTHORIZATION)
+            .ok_or(Refusal::Unauthenticated)?;
         let secret = match authorization.as_bytes().split_at_checked("bearer ".len()) {
-            Some((scheme, secret)) if scheme.eq_ignore_ascii_case(b"bearer ") => secret.trim_ascii(),
+            Some((scheme, secret)) if scheme.eq_ignore_ascii_case(b"bearer ") => {
+                secret.trim_ascii()
+            }
             _ => return Err(Refusal::Unauthenticated),
         };
-        if let Some(&(_, role)) =
-            self.api_keys.iter().find(|(key, _)| constant_time_eq(key.as_bytes(), secret))
+        if let Some(&(_, role)) = self
+            .api_keys
+            .iter()
+            .find(|(key, _)| constant_time_eq(key.as_bytes(), secret))
         {
             let user = header_text(headers, &USER_ID, "X-User-Id")?;
             if role != Role::Admin && user == Some(UserId::BOX_OFFICE) {
-                return Err(Refusal::Forbidden("the admin key, since X-User-Id names the box office"));
+                return Err(Refusal::Forbidden(
+                    "the admin key, since X-User-Id names the box office",
+                ));
             }
             return Ok(Caller { role, user });
         }
         let sub = self.fan_tokens.verify(secret, Utc::now())?;
-        if headers.get(&USER_ID).is_some_and(|named| named.as_bytes() != sub.as_bytes()) {
-            return Err(Refusal::Forbidden("the booking key, since X-User-Id names another user"));
+        if headers
+            .get(&USER_ID)
+            .is_some_and(|named| named.as_bytes() != sub.as_bytes())
+        {
+            return Err(Refusal::Forbidden(
+                "the booking key, since X-User-Id names another user",
+            ));
         }
-        Ok(Caller { role: Role::Fan, user: Some(sub) })
+        Ok(Caller {
+            role: Role::Fan,
+            user: Some(sub),
+        })
     }
 }
 

@@ -15,7 +15,9 @@ use crate::service::inventory::Block;
 use crate::service::{Page, Paging, Result};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(put_block, get_block, delete_block)).routes(routes!(list_blocks))
+    Routes::new()
+        .routes(routes!(put_block, get_block, delete_block))
+        .routes(routes!(list_blocks))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -37,14 +39,29 @@ async fn put_block(
     Path((id, block_id)): Path<(Id, Id)>,
     body: Json<SeatList, HUGE>,
 ) -> Result<Saved<Block>> {
-    app.engine.inventory.put_block(&app.engine.catalog.house(&id).await?, block_id, &body.0.seats).await
+    app.engine
+        .inventory
+        .put_block(
+            &app.engine.catalog.house(&id).await?,
+            block_id,
+            &body.0.seats,
+        )
+        .await
 }
 
 /// Read a block
 #[utoipa::path(get, path = "/v1/shows/{id}/blocks/{block_id}", tag = "publishing", security(("admin" = [])),
     responses((status = OK, body = Block)))]
-async fn get_block(app: AppState, _: Admin, Path((id, block_id)): Path<(Id, Id)>) -> Result<Json<Block>> {
-    app.engine.inventory.block(&app.engine.catalog.house(&id).await?, block_id).await.map(Json)
+async fn get_block(
+    app: AppState,
+    _: Admin,
+    Path((id, block_id)): Path<(Id, Id)>,
+) -> Result<Json<Block>> {
+    app.engine
+        .inventory
+        .block(&app.engine.catalog.house(&id).await?, block_id)
+        .await
+        .map(Json)
 }
 
 /// List a show's blocks
@@ -56,13 +73,24 @@ async fn list_blocks(
     Path(id): Path<Id>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Block>>> {
-    app.engine.inventory.blocks(&app.engine.catalog.house(&id).await?, &paging).await.map(Json)
+    app.engine
+        .inventory
+        .blocks(&app.engine.catalog.house(&id).await?, &paging)
+        .await
+        .map(Json)
 }
 
 /// Put a block's seats back on sale
 #[utoipa::path(delete, path = "/v1/shows/{id}/blocks/{block_id}", tag = "publishing", security(("admin" = [])),
     responses((status = NO_CONTENT)))]
-async fn delete_block(app: AppState, _: Admin, Path((id, block_id)): Path<(Id, Id)>) -> Result<StatusCode> {
-    app.engine.inventory.delete_block(&app.engine.catalog.house(&id).await?, &block_id).await?;
+async fn delete_block(
+    app: AppState,
+    _: Admin,
+    Path((id, block_id)): Path<(Id, Id)>,
+) -> Result<StatusCode> {
+    app.engine
+        .inventory
+        .delete_block(&app.engine.catalog.house(&id).await?, &block_id)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -11,8 +11,8 @@ use super::extract::{Json, NoFields, Path, Query};
 use super::throttle::Throttled;
 use super::{AppState, Routes};
 use crate::domain::{
-    BookingId, Caller, CancelOrder, Contact, Currency, Decimal, HistoryEntry, Id, Line, Payment, Reference,
-    Refund, Status, Text, Ticket, UserId,
+    BookingId, Caller, CancelOrder, Contact, Currency, Decimal, HistoryEntry, Id, Line, Payment,
+    Reference, Refund, Status, Text, Ticket, UserId,
 };
 use crate::service::booking::{Filter, Record, Seated};
 use crate::service::{Page, Paging, Result};
@@ -86,14 +86,25 @@ struct Item<'a> {
 }
 
 impl<'a> From<&'a Seated> for BookingView<'a> {
-    fn from(Seated { booking, house, tickets }: &'a Seated) -> Self {
+    fn from(
+        Seated {
+            booking,
+            house,
+            tickets,
+        }: &'a Seated,
+    ) -> Self {
         let item = |(seat, price)| Item {
             seat: &house.layout.seat(seat).id,
             category: house.layout.category_of(seat),
             price,
         };
-        let items: Vec<_> =
-            booking.seats.iter().copied().zip(booking.prices.iter().copied()).map(item).collect();
+        let items: Vec<_> = booking
+            .seats
+            .iter()
+            .copied()
+            .zip(booking.prices.iter().copied())
+            .map(item)
+            .collect();
         let bill = (!booking.has_plain_bill()).then(|| booking.bill());
         let charges = bill.iter().flat_map(|bill| &bill.charges);
         let is_sale = booking.status == Status::Confirmed;
@@ -114,14 +125,25 @@ impl<'a> From<&'a Seated> for BookingView<'a> {
                 .grace_until
                 .filter(|_| booking.status == Status::PendingPayment)
                 .map(|_| booking.expires_at),
-            refund_if_cancelled: is_sale.then(|| booking.refund_if_cancelled(house, Utc::now())).flatten(),
-            cancelled_items: booking.extras.cancelled_items.iter().copied().map(item).collect(),
+            refund_if_cancelled: is_sale
+                .then(|| booking.refund_if_cancelled(house, Utc::now()))
+                .flatten(),
+            cancelled_items: booking
+                .extras
+                .cancelled_items
+                .iter()
+                .copied()
+                .map(item)
+                .collect(),
             promo: booking
                 .extras
                 .promo
                 .as_ref()
                 .zip(bill.as_ref())
-                .map(|(promo, bill)| Promo { code: &promo.code, discount: bill.discount }),
+                .map(|(promo, bill)| Promo {
+                    code: &promo.code,
+                    discount: bill.discount,
+                }),
             charges: charges
                 .map(|charge| Charge {
                     name: charge.name,
@@ -155,7 +177,12 @@ struct BookingRecord<'a> {
 #[utoipa::path(get, path = "/v1/bookings/{id}", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
     responses((status = OK, body = BookingRecord)))]
 async fn get_booking(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Response> {
-    let Record { seated, payments, refunds, history } = app.engine.bookings.record(&caller, id).await?;
+    let Record {
+        seated,
+        payments,
+        refunds,
+        history,
+    } = app.engine.bookings.record(&caller, id).await?;
     Ok(Json(BookingRecord {
         booking: (&seated).into(),
         contact: seated.booking.extras.contact.as_ref(),
@@ -193,11 +220,34 @@ async fn list_bookings(
     caller: Caller,
     Query(query): Query<BookingsQuery>,
 ) -> Result<Response> {
-    let BookingsQuery { show_id, user_id, status, seat, reference, payment_reference, limit, cursor } = query;
-    let filter = Filter { show_id, user_id, status, seat, reference, payment_reference };
-    let Page { items, next_cursor } =
-        app.engine.bookings.list(&caller, filter, &Paging { limit, cursor }).await?;
-    Ok(Json(Page { items: items.iter().map(BookingView::from).collect(), next_cursor }).into_response())
+    let BookingsQuery {
+        show_id,
+        user_id,
+        status,
+        seat,
+        reference,
+        payment_reference,
+        limit,
+        cursor,
+    } = query;
+    let filter = Filter {
+        show_id,
+        user_id,
+        status,
+        seat,
+        reference,
+        payment_reference,
+    };
+    let Page { items, next_cursor } = app
+        .engine
+        .bookings
+        .list(&caller, filter, &Paging { limit, cursor })
+        .await?;
+    Ok(Json(Page {
+        items: items.iter().map(BookingView::from).collect(),
+        next_cursor,
+    })
+    .into_response())
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -221,7 +271,15 @@ async fn swap_seats(
     Path(id): Path<BookingId>,
     body: Json<Swap>,
 ) -> Result<Seated> {
-    app.engine.bookings.swap(&caller, id, &body.0.seats, body.0.admission_token.as_deref()).await
+    app.engine
+        .bookings
+        .swap(
+            &caller,
+            id,
+            &body.0.seats,
+            body.0.admission_token.as_deref(),
+        )
+        .await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -243,7 +301,10 @@ async fn extend_hold(
     Path(id): Path<BookingId>,
     body: Json<Extension>,
 ) -> Result<Seated> {
-    app.engine.bookings.extend(&caller, id, body.0.payment_pending).await
+    app.engine
+        .bookings
+        .extend(&caller, id, body.0.payment_pending)
+        .await
 }
 
 /// Give up a hold
@@ -283,7 +344,13 @@ async fn confirm_booking(
 ) -> Result<Seated> {
     app.engine
         .bookings
-        .confirm(&caller, id, &body.0.payment_reference, body.0.amount, body.0.contact.as_ref())
+        .confirm(
+            &caller,
+            id,
+            &body.0.payment_reference,
+            body.0.amount,
+            body.0.contact.as_ref(),
+        )
         .await
 }
 
@@ -313,7 +380,21 @@ async fn cancel_booking(
     Path(id): Path<BookingId>,
     body: Json<CancelRequest>,
 ) -> Result<Seated> {
-    let CancelRequest { seats, reason, refund_percent, refund_all_charges: all_charges } = body.0;
-    let order = CancelOrder { seats: None, reason, refund_percent, all_charges, show_cancelled: false };
-    app.engine.bookings.cancel(&caller, id, seats.as_deref(), &order).await
+    let CancelRequest {
+        seats,
+        reason,
+        refund_percent,
+        refund_all_charges: all_charges,
+    } = body.0;
+    let order = CancelOrder {
+        seats: None,
+        reason,
+        refund_percent,
+        all_charges,
+        show_cancelled: false,
+    };
+    app.engine
+        .bookings
+        .cancel(&caller, id, seats.as_deref(), &order)
+        .await
 }

@@ -30,7 +30,13 @@ struct City {
 /// List the cities with a show still to come
 #[utoipa::path(get, path = "/v1/cities", tag = "browsing", params(Paging), responses((status = OK, body = Page<City>)))]
 async fn list_cities(app: AppState, Query(paging): Query<Paging>) -> Result<Json<Page<City>>> {
-    Ok(Json(app.engine.catalog.cities(paging).await?.map(|name| City { name })))
+    Ok(Json(
+        app.engine
+            .catalog
+            .cities(paging)
+            .await?
+            .map(|name| City { name }),
+    ))
 }
 
 /// List the movies with a show still to come in a city
@@ -80,14 +86,26 @@ struct ListedShow {
 }
 
 impl From<Listing> for ListedShow {
-    fn from(Listing { id, terms, theatre_id, theatre, screen_name, .. }: Listing) -> Self {
+    fn from(
+        Listing {
+            id,
+            terms,
+            theatre_id,
+            theatre,
+            screen_name,
+            ..
+        }: Listing,
+    ) -> Self {
         Self {
             id,
             starts_at: terms.starts_at,
             status: terms.status,
             sales_open_at: terms.sales_open_at,
             sales_close_at: terms.sales_close_at,
-            theatre: Published { id: theatre_id, fields: theatre },
+            theatre: Published {
+                id: theatre_id,
+                fields: theatre,
+            },
             screen_id: terms.screen_id,
             screen_name,
             format: terms.format,
@@ -110,9 +128,18 @@ async fn shows_of_movie(
     Path(id): Path<Id>,
     Query(query): Query<ShowsQuery>,
 ) -> Result<Json<Page<ListedShow>>> {
-    query.date.map_or(Ok(()), |date| within("date: the year", date.year(), 2000..=2999))?;
-    let paging = Paging { limit: query.limit, cursor: query.cursor };
-    let shows = app.engine.catalog.shows_of(id, query.city, query.date, &paging).await?;
+    query.date.map_or(Ok(()), |date| {
+        within("date: the year", date.year(), 2000..=2999)
+    })?;
+    let paging = Paging {
+        limit: query.limit,
+        cursor: query.cursor,
+    };
+    let shows = app
+        .engine
+        .catalog
+        .shows_of(id, query.city, query.date, &paging)
+        .await?;
     Ok(Json(Arc::unwrap_or_clone(shows).map(Into::into)))
 }
 
@@ -128,7 +155,10 @@ struct ShowDetails {
 async fn get_show_details(app: AppState, Path(id): Path<Id>) -> Result<Json<ShowDetails>> {
     let (listing, fields) = app.engine.catalog.details(&id).await?;
     Ok(Json(ShowDetails {
-        movie: Published { id: listing.terms.movie_id.clone(), fields },
+        movie: Published {
+            id: listing.terms.movie_id.clone(),
+            fields,
+        },
         show: listing.into(),
     }))
 }

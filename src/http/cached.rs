@@ -34,17 +34,26 @@ pub fn with_gzip(rendered: Rendered) -> Rendered {
     GzEncoder::new(&*rendered.body, Compression::new(3))
         .read_to_end(&mut gzipped)
         .expect("memory can be read");
-    Rendered { gzipped: Some(gzipped.into()), ..rendered }
+    Rendered {
+        gzipped: Some(gzipped.into()),
+        ..rendered
+    }
 }
 
 fn takes_gzip(request: &HeaderMap) -> bool {
-    let accepted =
-        request.get(header::ACCEPT_ENCODING).and_then(|list| list.to_str().ok()).unwrap_or_default();
+    let accepted = request
+        .get(header::ACCEPT_ENCODING)
+        .and_then(|list| list.to_str().ok())
+        .unwrap_or_default();
     accepted.split(',').any(|coding| coding.trim() == "gzip")
 }
 
 pub fn respond(
-    Rendered { body, etag, gzipped }: Rendered,
+    Rendered {
+        body,
+        etag,
+        gzipped,
+    }: Rendered,
     cache_control: HeaderValue,
     request: &HeaderMap,
 ) -> Response {
@@ -57,11 +66,24 @@ pub fn respond(
     let is_unchanged = tags.map(<[u8]>::trim_ascii).any(is_ours);
 
     let (varies, gzipped) = (gzipped.is_some(), gzipped.filter(|_| takes_gzip(request)));
-    let (is_gzipped, etag) =
-        (gzipped.is_some(), if gzipped.is_some() { [b"W/", &*etag].concat().into() } else { etag });
-    let mut response =
-        Response::new(if is_unchanged { Body::empty() } else { gzipped.unwrap_or(body).into() });
-    *response.status_mut() = if is_unchanged { StatusCode::NOT_MODIFIED } else { StatusCode::OK };
+    let (is_gzipped, etag) = (
+        gzipped.is_some(),
+        if gzipped.is_some() {
+            [b"W/", &*etag].concat().into()
+        } else {
+            etag
+        },
+    );
+    let mut response = Response::new(if is_unchanged {
+        Body::empty()
+    } else {
+        gzipped.unwrap_or(body).into()
+    });
+    *response.status_mut() = if is_unchanged {
+        StatusCode::NOT_MODIFIED
+    } else {
+        StatusCode::OK
+    };
     let headers = response.headers_mut();
     headers.insert(header::CONTENT_TYPE, JSON);
     headers.insert(header::CACHE_CONTROL, cache_control);
@@ -71,6 +93,9 @@ pub fn respond(
     if is_gzipped {
         headers.insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
     }
-    headers.insert(header::ETAG, HeaderValue::from_maybe_shared(etag).expect("the tag is hexadecimal"));
+    headers.insert(
+        header::ETAG,
+        HeaderValue::from_maybe_shared(etag).expect("the tag is hexadecimal"),
+    );
     response
 }

@@ -11,13 +11,26 @@ pub fn allow(router: Router, origins: Vec<HeaderValue>) -> Router {
     if origins.is_empty() {
         return router;
     }
-    let own =
-        ["idempotency-key", "x-device-id", "x-queue-token", "last-event-id"].map(HeaderName::from_static);
+    let own = [
+        "idempotency-key",
+        "x-device-id",
+        "x-queue-token",
+        "last-event-id",
+    ]
+    .map(HeaderName::from_static);
     let cors = CorsLayer::new()
         .allow_origin(origins)
         .allow_methods([Method::GET, Method::POST, Method::PUT, Method::DELETE])
         .allow_headers(
-            [&own[..], &[header::AUTHORIZATION, header::CONTENT_TYPE, header::IF_NONE_MATCH]].concat(),
+            [
+                &own[..],
+                &[
+                    header::AUTHORIZATION,
+                    header::CONTENT_TYPE,
+                    header::IF_NONE_MATCH,
+                ],
+            ]
+            .concat(),
         )
         .expose_headers([header::DATE, header::ETAG, header::RETRY_AFTER])
         .max_age(Duration::from_secs(7_200));

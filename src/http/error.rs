@@ -102,10 +102,18 @@ impl Error {
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let (status, error) = self.status_and_code();
-        let mut body = ErrorBody { error, message: self.to_string(), ..ErrorBody::default() };
+        let mut body = ErrorBody {
+            error,
+            message: self.to_string(),
+            ..ErrorBody::default()
+        };
         let mut retry_after = 1;
         match self {
-            Self::Refused(Refusal::SeatsUnavailable { seats, your_booking_id, alternatives }) => {
+            Self::Refused(Refusal::SeatsUnavailable {
+                seats,
+                your_booking_id,
+                alternatives,
+            }) => {
                 (body.seats, body.your_booking_id, body.alternatives) =
                     (Some(seats), your_booking_id, Some(alternatives));
             }
@@ -113,18 +121,22 @@ impl IntoResponse for Error {
                 (body.seats, body.alternatives) = (Some(seats), Some(vec![alternative]));
             }
             Self::Refused(Refusal::AdmissionRequired(room)) => body.waiting_room_id = Some(room),
-            Self::Refused(Refusal::RateLimited { retry_after_seconds, .. }) => {
-                retry_after = retry_after_seconds
-            }
+            Self::Refused(Refusal::RateLimited {
+                retry_after_seconds,
+                ..
+            }) => retry_after = retry_after_seconds,
             Self::Refused(Refusal::UnknownSeats { seats }) => body.seats = Some(seats),
             Self::Refused(Refusal::SeatLimitReached { max_seats_per_user }) => {
                 body.max_seats_per_user = Some(max_seats_per_user);
             }
-            Self::Refused(Refusal::AmountMismatch { amount } | Refusal::PriceChanged { amount }) => {
-                body.amount = Some(amount)
-            }
+            Self::Refused(
+                Refusal::AmountMismatch { amount } | Refusal::PriceChanged { amount },
+            ) => body.amount = Some(amount),
             Self::Refused(Refusal::InvalidTicket(fault)) => body.reason = Some(fault),
-            Self::Refused(Refusal::AlreadyCheckedIn { seat, checked_in_at }) => {
+            Self::Refused(Refusal::AlreadyCheckedIn {
+                seat,
+                checked_in_at,
+            }) => {
                 (body.seats, body.checked_in_at) = (Some(vec![seat]), Some(checked_in_at));
             }
             Self::Internal(error) => {
@@ -134,12 +146,15 @@ impl IntoResponse for Error {
             }
             Self::Refused(_) | Self::Unavailable(_) => {}
         }
-        let mut response = json_response(StatusCode::from_u16(status).expect("listed above"), &body);
+        let mut response =
+            json_response(StatusCode::from_u16(status).expect("listed above"), &body);
         match status {
-            401 => {
-                response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
-            }
-            429 | 503 => response.headers_mut().insert(header::RETRY_AFTER, retry_after.into()),
+            401 => response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")),
+            429 | 503 => response
+                .headers_mut()
+                .insert(header::RETRY_AFTER, retry_after.into()),
             _ => None,
         };
         response

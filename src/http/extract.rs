@@ -27,13 +27,21 @@ pub const HUGE: usize = 32 << 20;
 const MAX_MESSAGE_CHARS: usize = 600;
 
 fn invalid(problem: impl Display) -> Refusal {
-    Refusal::invalid(problem.to_string().chars().take(MAX_MESSAGE_CHARS).collect::<String>())
+    Refusal::invalid(
+        problem
+            .to_string()
+            .chars()
+            .take(MAX_MESSAGE_CHARS)
+            .collect::<String>(),
+    )
 }
 
 /// A JSON body of at most `LIMIT` bytes, or a JSON answer. An empty body reads as `{}`.
 pub struct Json<T, const LIMIT: usize = ORDINARY>(pub T);
 
-impl<T: DeserializeOwned + Send + 'static, S: Sync, const LIMIT: usize> FromRequest<S> for Json<T, LIMIT> {
+impl<T: DeserializeOwned + Send + 'static, S: Sync, const LIMIT: usize> FromRequest<S>
+    for Json<T, LIMIT>
+{
     type Rejection = Error;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Error> {
@@ -54,7 +62,9 @@ pub async fn read_json<T: DeserializeOwned + Send + 'static>(
     if bytes.len() <= ORDINARY {
         return parse(&bytes);
     }
-    tokio::task::spawn_blocking(move || parse(&bytes)).await.expect("parsing does not panic")
+    tokio::task::spawn_blocking(move || parse(&bytes))
+        .await
+        .expect("parsing does not panic")
 }
 
 pub async fn read_body(body: Body, limit_bytes: usize) -> Result<Bytes, Refusal> {
@@ -75,9 +85,9 @@ fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Refusal> {
     let json = if json.is_empty() { b"{}" } else { json };
     serde_json::from_slice(json).map_err(|error| match error.is_data() {
         // Tracking the path costs time, so only a body that has failed pays for it.
-        true => {
-            locate::<T, _>(&mut serde_json::Deserializer::from_slice(json)).err().unwrap_or(invalid(error))
-        }
+        true => locate::<T, _>(&mut serde_json::Deserializer::from_slice(json))
+            .err()
+            .unwrap_or(invalid(error)),
         false => invalid(format_args!("the body is not valid JSON: {error}")),
     })
 }
@@ -109,7 +119,14 @@ impl<T: Serialize> IntoResponse for Json<T> {
 
 impl<T: Serialize> IntoResponse for Saved<T> {
     fn into_response(self) -> Response {
-        json_response(if self.created { StatusCode::CREATED } else { StatusCode::OK }, &self.item)
+        json_response(
+            if self.created {
+                StatusCode::CREATED
+            } else {
+                StatusCode::OK
+            },
+            &self.item,
+        )
     }
 }
 
@@ -150,7 +167,9 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
         Ok(Self(
-            axum::extract::Query::try_from_uri(&parts.uri).map_err(|problem| invalid(problem.body_text()))?.0,
+            axum::extract::Query::try_from_uri(&parts.uri)
+                .map_err(|problem| invalid(problem.body_text()))?
+                .0,
         ))
     }
 }
@@ -162,9 +181,10 @@ pub fn header_text<T: FromStr<Err: Display>>(
     label: &str,
 ) -> Result<Option<T>, Refusal> {
     let parse = |value: &HeaderValue| {
-        let text =
-            str::from_utf8(value.as_bytes()).map_err(|_| invalid(format_args!("{label}: is not UTF-8")))?;
-        text.parse().map_err(|problem| invalid(format_args!("{label}: {problem}")))
+        let text = str::from_utf8(value.as_bytes())
+            .map_err(|_| invalid(format_args!("{label}: is not UTF-8")))?;
+        text.parse()
+            .map_err(|problem| invalid(format_args!("{label}: {problem}")))
     };
     headers.get(name).map(parse).transpose()
 }

@@ -10,7 +10,9 @@ use super::extract::{Json, json_response};
 use super::{AppState, Routes};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(liveness)).routes(routes!(readiness))
+    Routes::new()
+        .routes(routes!(liveness))
+        .routes(routes!(readiness))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -39,10 +41,23 @@ struct Readiness {
 #[utoipa::path(get, path = "/readyz", tag = "operating",
     responses((status = OK, body = Readiness), (status = SERVICE_UNAVAILABLE, body = Readiness)))]
 async fn readiness(app: AppState) -> Response {
-    let (postgres, redis) = (app.engine.stores.ledger.is_up(), app.engine.stores.live.is_up());
+    let (postgres, redis) = (
+        app.engine.stores.ledger.is_up(),
+        app.engine.stores.live.is_up(),
+    );
     let shutting_down = app.stopping.is_cancelled();
-    let status =
-        if (postgres || redis) && !shutting_down { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    let status = if (postgres || redis) && !shutting_down {
+        StatusCode::OK
+    } else {
+        StatusCode::SERVICE_UNAVAILABLE
+    };
     let word = |up| if up { "up" } else { "down" };
-    json_response(status, &Readiness { postgres: word(postgres), redis: word(redis), shutting_down })
+    json_response(
+        status,
+        &Readiness {
+            postgres: word(postgres),
+            redis: word(redis),
+            shutting_down,
+        },
+    )
 }

@@ -33,7 +33,9 @@ pub fn routes() -> Routes {
 async fn hold_seats(app: AppState, request: Request) -> Response {
     let bookings = &app.engine.bookings;
     answer(&app.keys, Some(&app.throttle), request, async |call| {
-        bookings.hold(&call.caller, &call.show, &call.key, &call.request).await
+        bookings
+            .hold(&call.caller, &call.show, &call.key, &call.request)
+            .await
     })
     .await
 }
@@ -59,7 +61,11 @@ pub async fn answer(
     };
     let (count, seconds) = &METRICS[Outcome::of(&result) as usize];
     let response = match result {
-        Ok(Saved { created, item }) => Saved { created, item: BookingView::from(&item) }.into_response(),
+        Ok(Saved { created, item }) => Saved {
+            created,
+            item: BookingView::from(&item),
+        }
+        .into_response(),
         Err(error) => error.into_response(),
     };
     count.increment(1);
@@ -67,14 +73,24 @@ pub async fn answer(
     response
 }
 
-async fn read(keys: &Keys, throttle: Option<&Throttle>, request: Request, now: Instant) -> Result<HoldCall> {
+async fn read(
+    keys: &Keys,
+    throttle: Option<&Throttle>,
+    request: Request,
+    now: Instant,
+) -> Result<HoldCall> {
     let (mut parts, body) = request.into_parts();
     let caller = keys.identify(&parts.headers)?;
     throttle.map_or(Ok(()), |throttle| throttle.check(&caller, &parts, now))?;
     let Path(show) = Path::from_request_parts(&mut parts, &()).await?;
     let key = idempotency_key(&parts.headers)?;
     drop(parts);
-    Ok(HoldCall { caller, show, key, request: read_json(body, ORDINARY).await? })
+    Ok(HoldCall {
+        caller,
+        show,
+        key,
+        request: read_json(body, ORDINARY).await?,
+    })
 }
 
 #[derive(Clone, Copy, strum::VariantArray, strum::IntoStaticStr)]
@@ -94,7 +110,9 @@ impl Outcome {
         match result {
             Ok(Saved { created: true, .. }) => Self::Held,
             Ok(_) => Self::Repeated,
-            Err(Error::Refused(Refusal::SeatsUnavailable { .. } | Refusal::NotEnoughSeats)) => Self::Taken,
+            Err(Error::Refused(Refusal::SeatsUnavailable { .. } | Refusal::NotEnoughSeats)) => {
+                Self::Taken
+            }
             Err(error) => match error.status_and_code().0 {
                 403 | 409 | 429 => Self::Refused,
                 503 => Self::Unavailable,
@@ -113,5 +131,8 @@ static METRICS: LazyLock<Vec<(Counter, Histogram)>> = LazyLock::new(|| {
             metrics::histogram!("hotseat_hold_seconds", &labels),
         )
     };
-    <Outcome as strum::VariantArray>::VARIANTS.iter().map(register).collect()
+    <Outcome as strum::VariantArray>::VARIANTS
+        .iter()
+        .map(register)
+        .collect()
 });

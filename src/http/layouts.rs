@@ -42,7 +42,12 @@ impl Default for LayoutCache {
             .weight_capacity(CACHE_BYTES)
             .build();
         let options = options.expect("both capacities are set");
-        Self(Cache::with_options(options, ByBytes, Default::default(), DefaultLifecycle::default()))
+        Self(Cache::with_options(
+            options,
+            ByBytes,
+            Default::default(),
+            DefaultLifecycle::default(),
+        ))
     }
 }
 
@@ -120,7 +125,11 @@ enum EitherLayout<'a> {
 
 impl<'a> From<&'a Section> for LayoutSection<'a> {
     fn from(section: &'a Section) -> Self {
-        Self { name: &section.name, first_seat: section.seats.start, seat_count: section.seats.len() }
+        Self {
+            name: &section.name,
+            first_seat: section.seats.start,
+            seat_count: section.seats.len(),
+        }
     }
 }
 
@@ -128,11 +137,19 @@ fn in_rows(House { show, layout, .. }: &House) -> LayoutInRows<'_> {
     let mut sections: Vec<_> = layout
         .sections
         .iter()
-        .map(|section| SectionInRows { section: section.into(), rows: vec![] })
+        .map(|section| SectionInRows {
+            section: section.into(),
+            rows: vec![],
+        })
         .collect();
     for row in layout.rows.iter().filter(|row| !row.seats.is_empty()) {
         let seats = &layout.seats[row.seats.start as usize..row.seats.end as usize];
-        let along = |axis: usize| seats.iter().map(|seat| Some(seat.position?[axis])).collect();
+        let along = |axis: usize| {
+            seats
+                .iter()
+                .map(|seat| Some(seat.position?[axis]))
+                .collect()
+        };
         sections[row.section].rows.push(LayoutRow {
             // The hyphen only keeps the label apart from the number in an id.
             label: row.label.trim_end_matches('-'),
@@ -141,12 +158,18 @@ fn in_rows(House { show, layout, .. }: &House) -> LayoutInRows<'_> {
             numbers: seats.iter().map(Seat::number).collect(),
             columns: seats.iter().map(|seat| seat.column).collect(),
             categories: seats.iter().map(|seat| seat.category.into()).collect(),
-            accessible: (0..seats.len()).filter(|&index| seats[index].accessible).collect(),
+            accessible: (0..seats.len())
+                .filter(|&index| seats[index].accessible)
+                .collect(),
             x: along(0),
             y: along(1),
         });
     }
-    LayoutInRows { layout_version: show.venue.layout_version, categories: &layout.categories, sections }
+    LayoutInRows {
+        layout_version: show.venue.layout_version,
+        categories: &layout.categories,
+        sections,
+    }
 }
 
 fn in_seats(House { show, layout, .. }: &House) -> ShowLayout<'_> {
@@ -199,7 +222,10 @@ async fn get_layout(
     headers: HeaderMap,
 ) -> Result<Response> {
     let house = app.engine.catalog.house(&id).await?;
-    let key = (house.show.venue.layout_key, query.format.unwrap_or_default());
+    let key = (
+        house.show.venue.layout_key,
+        query.format.unwrap_or_default(),
+    );
     let render = async {
         tokio::task::spawn_blocking(move || {
             cached::with_gzip(cached::render(&match key.1 {
@@ -209,6 +235,11 @@ async fn get_layout(
         })
         .await
     };
-    let rendered = app.layouts.0.get_or_insert_async(&key, render).await.expect("rendering does not panic");
+    let rendered = app
+        .layouts
+        .0
+        .get_or_insert_async(&key, render)
+        .await
+        .expect("rendering does not panic");
     Ok(cached::respond(rendered, CACHE_CONTROL, &headers))
 }

@@ -90,7 +90,10 @@ fn routes() -> Routes {
         health::routes(),
         spec::routes(),
     ];
-    resources.into_iter().fold(OpenApiRouter::with_openapi(spec::frame()), OpenApiRouter::merge)
+    resources.into_iter().fold(
+        OpenApiRouter::with_openapi(spec::frame()),
+        OpenApiRouter::merge,
+    )
 }
 
 pub fn router(app: Arc<App>) -> Router {

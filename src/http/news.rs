@@ -56,7 +56,13 @@ async fn list_deliveries(
 ) -> Result<Json<Page<Delivery>>> {
     app.engine
         .news
-        .deliveries(query.status, &Paging { limit: query.limit, cursor: query.cursor })
+        .deliveries(
+            query.status,
+            &Paging {
+                limit: query.limit,
+                cursor: query.cursor,
+            },
+        )
         .await
         .map(Json)
 }
@@ -76,21 +82,33 @@ async fn retry_delivery(
     Path(id): Path<i64>,
     _: Json<NoFields>,
 ) -> Result<Json<Retried>> {
-    Ok(Json(Retried { retried: app.engine.news.retry(Some(id)).await? }))
+    Ok(Json(Retried {
+        retried: app.engine.news.retry(Some(id)).await?,
+    }))
 }
 
 /// Retry every parked delivery
 #[utoipa::path(post, path = "/v1/deliveries/retry", tag = "events", security(("admin" = [])),
     responses((status = OK, body = Retried)))]
-async fn retry_parked_deliveries(app: AppState, _: Admin, _: Json<NoFields>) -> Result<Json<Retried>> {
-    Ok(Json(Retried { retried: app.engine.news.retry(None).await? }))
+async fn retry_parked_deliveries(
+    app: AppState,
+    _: Admin,
+    _: Json<NoFields>,
+) -> Result<Json<Retried>> {
+    Ok(Json(Retried {
+        retried: app.engine.news.retry(None).await?,
+    }))
 }
 
 /// Give up a delivery for good
 #[utoipa::path(delete, path = "/v1/deliveries/{id}", tag = "events", security(("admin" = [])),
     responses((status = NO_CONTENT)))]
 async fn discard_delivery(app: AppState, _: Admin, Path(id): Path<i64>) -> Result<StatusCode> {
-    app.engine.news.discard(id).await.map(|()| StatusCode::NO_CONTENT)
+    app.engine
+        .news
+        .discard(id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Erase a user's contact details
@@ -100,5 +118,9 @@ async fn discard_delivery(app: AppState, _: Admin, Path(id): Path<i64>) -> Resul
 #[utoipa::path(delete, path = "/v1/users/{id}/contact", tag = "events", security(("admin" = [])),
     responses((status = NO_CONTENT)))]
 async fn erase_contact(app: AppState, _: Admin, Path(id): Path<UserId>) -> Result<StatusCode> {
-    app.engine.news.erase_contact(&id).await.map(|()| StatusCode::NO_CONTENT)
+    app.engine
+        .news
+        .erase_contact(&id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

@@ -40,7 +40,9 @@ struct HotShows {
 async fn hot_shows(app: AppState, _: Admin, Query(top): Query<Top>) -> Result<Json<HotShows>> {
     let limit = top.limit.unwrap_or(20);
     within("limit", limit, 1..=200)?;
-    Ok(Json(HotShows { items: app.engine.inventory.hottest(limit) }))
+    Ok(Json(HotShows {
+        items: app.engine.inventory.hottest(limit),
+    }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -64,7 +66,11 @@ struct ChangedShows {
 
 async fn set_sales(app: AppState, shows: ShowsOf, sales: Sales) -> Result<Json<ChangedShows>> {
     Ok(Json(ChangedShows {
-        changed: app.engine.catalog.set_sales(&shows, sales.status == SalesStatus::Open).await?,
+        changed: app
+            .engine
+            .catalog
+            .set_sales(&shows, sales.status == SalesStatus::Open)
+            .await?,
     }))
 }
 

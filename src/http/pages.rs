@@ -23,8 +23,14 @@ struct Files;
 
 pub fn routes() -> Router<Arc<App>> {
     Router::new()
-        .route("/", get(async |headers: HeaderMap| file("index.html", &headers)))
-        .route("/docs", get(async |headers: HeaderMap| file("docs.html", &headers)))
+        .route(
+            "/",
+            get(async |headers: HeaderMap| file("index.html", &headers)),
+        )
+        .route(
+            "/docs",
+            get(async |headers: HeaderMap| file("docs.html", &headers)),
+        )
         .route(
             "/web/{*name}",
             get(async |Path(name): Path<String>, headers: HeaderMap| file(&name, &headers)),
@@ -41,8 +47,11 @@ fn file(name: &str, request: &HeaderMap) -> Result<Response> {
     };
     let file = Files::get(name).ok_or(Refusal::NotFound("file"))?;
     let rendered = cached::tagged(Bytes::from_owner(file.data), &file.metadata.sha256_hash());
-    let mut response =
-        cached::respond(cached::with_gzip(rendered), HeaderValue::from_static("no-cache"), request);
+    let mut response = cached::respond(
+        cached::with_gzip(rendered),
+        HeaderValue::from_static("no-cache"),
+        request,
+    );
     let headers = [
         (header::CONTENT_TYPE, content_type),
         (header::CONTENT_SECURITY_POLICY, POLICY),
@@ -50,7 +59,9 @@ fn file(name: &str, request: &HeaderMap) -> Result<Response> {
         (header::REFERRER_POLICY, "no-referrer"),
     ];
     for (name, value) in headers {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
     }
     Ok(response)
 }

@@ -50,8 +50,15 @@ async fn start_payment(
     headers: HeaderMap,
     body: Json<PaymentRequest>,
 ) -> Result<Saved<StartedPayment>> {
-    let started = app.engine.payments.start(&caller, id, &idempotency_key(&headers)?, &body.0).await?;
-    Ok(started.map(|mut payment| StartedPayment { checkout: payment.checkout.take(), payment }))
+    let started = app
+        .engine
+        .payments
+        .start(&caller, id, &idempotency_key(&headers)?, &body.0)
+        .await?;
+    Ok(started.map(|mut payment| StartedPayment {
+        checkout: payment.checkout.take(),
+        payment,
+    }))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -73,7 +80,11 @@ async fn check_payment(
     _: Json<NoFields>,
 ) -> Result<Response> {
     let (seated, payment) = app.engine.payments.check(&caller, id).await?;
-    Ok(Json(CheckedPayment { payment, booking: (&seated).into() }).into_response())
+    Ok(Json(CheckedPayment {
+        payment,
+        booking: (&seated).into(),
+    })
+    .into_response())
 }
 
 /// Receive a gateway's event
@@ -88,7 +99,11 @@ async fn receive_webhook(
     let (parts, body) = request.into_parts();
     app.engine
         .payments
-        .receive_webhook(gateway, &parts.headers, &read_body(body, WEBHOOK_BYTES).await?)
+        .receive_webhook(
+            gateway,
+            &parts.headers,
+            &read_body(body, WEBHOOK_BYTES).await?,
+        )
         .await?;
     Ok(StatusCode::OK)
 }

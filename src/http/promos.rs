@@ -44,7 +44,11 @@ async fn put_promo_code(
 /// Read a promo code
 #[utoipa::path(get, path = "/v1/promo-codes/{code}", tag = "publishing", security(("admin" = [])),
     responses((status = OK, body = Published<Promo>)))]
-async fn get_promo_code(app: AppState, _: Admin, Path(code): Path<Id>) -> Result<Json<Published<Promo>>> {
+async fn get_promo_code(
+    app: AppState,
+    _: Admin,
+    Path(code): Path<Id>,
+) -> Result<Json<Published<Promo>>> {
     app.engine.catalog.get(folded(code)).await.map(Json)
 }
 
@@ -62,7 +66,11 @@ async fn list_promo_codes(
 /// Delete a promo code
 #[utoipa::path(delete, path = "/v1/promo-codes/{code}", tag = "publishing", security(("admin" = [])), responses((status = NO_CONTENT)))]
 async fn delete_promo_code(app: AppState, _: Admin, Path(code): Path<Id>) -> Result<StatusCode> {
-    app.engine.catalog.delete::<Promo>(&folded(code)).await.map(|()| StatusCode::NO_CONTENT)
+    app.engine
+        .catalog
+        .delete::<Promo>(&folded(code))
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -80,12 +88,19 @@ async fn apply_promo_code(
     Path(id): Path<BookingId>,
     body: Json<PromoChoice>,
 ) -> Result<Seated> {
-    app.engine.bookings.apply_promo(&caller, id, &body.0.code).await
+    app.engine
+        .bookings
+        .apply_promo(&caller, id, &body.0.code)
+        .await
 }
 
 /// Take the promo code off an unpaid hold
 #[utoipa::path(delete, path = "/v1/bookings/{id}/promo", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
     responses((status = OK, body = BookingView)))]
-async fn remove_promo_code(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Seated> {
+async fn remove_promo_code(
+    app: AppState,
+    caller: Caller,
+    Path(id): Path<BookingId>,
+) -> Result<Seated> {
     app.engine.bookings.remove_promo(&caller, id).await
 }

@@ -39,7 +39,13 @@ async fn list_refunds(
     caller.require_backend()?;
     app.engine
         .payments
-        .refunds(query.status, &Paging { limit: query.limit, cursor: query.cursor })
+        .refunds(
+            query.status,
+            &Paging {
+                limit: query.limit,
+                cursor: query.cursor,
+            },
+        )
         .await
         .map(Json)
 }
@@ -53,7 +59,11 @@ async fn retry_refund(
     Path(id): Path<Uuid>,
     _: Json<NoFields>,
 ) -> Result<Json<Refund>> {
-    app.engine.payments.retry_refund(&caller, id).await.map(Json)
+    app.engine
+        .payments
+        .retry_refund(&caller, id)
+        .await
+        .map(Json)
 }
 
 /// Say that you have paid a refund that was owed or had failed
@@ -66,5 +76,9 @@ async fn mark_refund_paid(
     _: Json<NoFields>,
 ) -> Result<Json<Refund>> {
     caller.require_backend()?;
-    app.engine.payments.mark_refund_paid(&caller, id).await.map(Json)
+    app.engine
+        .payments
+        .mark_refund_paid(&caller, id)
+        .await
+        .map(Json)
 }

@@ -52,7 +52,9 @@ async fn patch_room(
 ) -> Result<Saved<RoomView>> {
     app.engine
         .rooms
-        .save(&id, |old| merge_patch(old.ok_or(Refusal::NotFound("waiting room"))?, &body.0))
+        .save(&id, |old| {
+            merge_patch(old.ok_or(Refusal::NotFound("waiting room"))?, &body.0)
+        })
         .await
 }
 
@@ -65,7 +67,11 @@ async fn get_room(app: AppState, Path(id): Path<Id>) -> Result<Json<RoomView>> {
 /// List waiting rooms
 #[utoipa::path(get, path = "/v1/waiting-rooms", tag = "waiting", security(("admin" = [])), params(Paging),
     responses((status = OK, body = Page<RoomView>)))]
-async fn list_rooms(app: AppState, _: Admin, Query(paging): Query<Paging>) -> Result<Json<Page<RoomView>>> {
+async fn list_rooms(
+    app: AppState,
+    _: Admin,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<RoomView>>> {
     app.engine.rooms.list(&paging).await.map(Json)
 }
 
@@ -73,7 +79,11 @@ async fn list_rooms(app: AppState, _: Admin, Query(paging): Query<Paging>) -> Re
 #[utoipa::path(delete, path = "/v1/waiting-rooms/{id}", tag = "waiting", security(("admin" = [])),
     responses((status = NO_CONTENT)))]
 async fn delete_room(app: AppState, _: Admin, Path(id): Path<Id>) -> Result<StatusCode> {
-    app.engine.rooms.delete(&id).await.map(|()| StatusCode::NO_CONTENT)
+    app.engine
+        .rooms
+        .delete(&id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Join a room
@@ -95,9 +105,16 @@ async fn join_room(
 #[utoipa::path(get, path = "/v1/waiting-rooms/{id}/status", tag = "waiting",
     params(("X-Queue-Token" = String, Header)), responses((status = OK, body = QueueStatus)))]
 async fn get_queue_status(app: AppState, Path(id): Path<Id>, request: Request) -> Result<Response> {
-    let token = request.into_parts().0.headers.remove(&QUEUE_TOKEN).ok_or(Refusal::BadQueueToken)?;
+    let token = request
+        .into_parts()
+        .0
+        .headers
+        .remove(&QUEUE_TOKEN)
+        .ok_or(Refusal::BadQueueToken)?;
     let mut response = Json(app.engine.rooms.status(&id, token.as_bytes()).await?).into_response();
     // Every fan asks at the same URL.
-    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+        .headers_mut()
+        .insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     Ok(response)
 }

@@ -32,9 +32,16 @@ pub(super) struct MapQuery {
 
 impl MapQuery {
     pub fn view(self, house: &House) -> Result<View, Refusal> {
-        let section =
-            self.section.map(|name| house.layout.section(&name).ok_or(Refusal::NotFound("section")));
-        Ok(View { section: section.transpose()?, as_bitmaps: self.format == Some(Format::Bitmap) })
+        let section = self.section.map(|name| {
+            house
+                .layout
+                .section(&name)
+                .ok_or(Refusal::NotFound("section"))
+        });
+        Ok(View {
+            section: section.transpose()?,
+            as_bitmaps: self.format == Some(Format::Bitmap),
+        })
     }
 }
 
@@ -85,9 +92,17 @@ pub(super) fn summary<'a>(house: &'a House, bitmaps: &Bitmaps, view: View) -> Su
         *available[usize::from(layout.seat(seat).category)].get_or_insert(0) +=
             u32::from(mark == Mark::Available);
     }
-    let categories = layout.categories.iter().zip(available).filter_map(|(name, available)| {
-        Some(Category { name, price: house.price_of_category(name), available: available? })
-    });
+    let categories = layout
+        .categories
+        .iter()
+        .zip(available)
+        .filter_map(|(name, available)| {
+            Some(Category {
+                name,
+                price: house.price_of_category(name),
+                available: available?,
+            })
+        });
     Summary {
         layout_version: house.show.venue.layout_version,
         availability: counts.availability(),
@@ -99,13 +114,17 @@ pub(super) fn summary<'a>(house: &'a House, bitmaps: &Bitmaps, view: View) -> Su
 
 pub(super) fn render(house: &House, bitmaps: &Bitmaps, view: View) -> Rendered {
     let (layout, seats) = (&house.layout, view.seats(&house.layout));
-    let unavailable = seats.clone().filter(|&seat| bitmaps.mark(seat) != Mark::Available);
+    let unavailable = seats
+        .clone()
+        .filter(|&seat| bitmaps.mark(seat) != Mark::Available);
     let bitmap = |wanted: fn(Mark) -> bool| {
-        view.as_bitmaps.then(|| BASE64.encode(&bitmaps.select(seats.clone(), wanted)))
+        view.as_bitmaps
+            .then(|| BASE64.encode(&bitmaps.select(seats.clone(), wanted)))
     };
     cached::render(&SeatMap {
         summary: summary(house, bitmaps, view),
-        unavailable: (!view.as_bitmaps).then(|| unavailable.map(|seat| &*layout.seat(seat).id).collect()),
+        unavailable: (!view.as_bitmaps)
+            .then(|| unavailable.map(|seat| &*layout.seat(seat).id).collect()),
         held: bitmap(|mark| mark == Mark::Held),
         sold: bitmap(|mark| matches!(mark, Mark::Sold | Mark::Blocked)),
     })
@@ -125,5 +144,9 @@ async fn get_seat_map(
     let house = app.engine.catalog.house(&id).await?;
     let view = query.view(&house)?;
     let map = app.engine.inventory.seat_map(&house).await?;
-    Ok(cached::respond(map.view(view, render), CACHE_CONTROL, request.headers()))
+    Ok(cached::respond(
+        map.view(view, render),
+        CACHE_CONTROL,
+        request.headers(),
+    ))
 }

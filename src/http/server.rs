@@ -30,24 +30,41 @@ const MAX_TURNED_AWAY: usize = 1_000;
 pub struct Peer(pub IpAddr);
 
 pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    let socket = if address.is_ipv4() {
+        TcpSocket::new_v4()
+    } else {
+        TcpSocket::new_v6()
+    }?;
     socket.set_reuseaddr(true)?;
     socket.bind(address)?;
     socket.listen(BACKLOG)
 }
 
 /// Serves until `stop`, then answers the requests that are under way.
-pub async fn serve(listener: TcpListener, router: Router, max_connections: usize, stop: CancellationToken) {
+pub async fn serve(
+    listener: TcpListener,
+    router: Router,
+    max_connections: usize,
+    stop: CancellationToken,
+) {
     let (connections, turned_away) = (TaskTracker::new(), TaskTracker::new());
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         match accepted {
             Ok((stream, _)) if connections.len() >= max_connections => {
                 if turned_away.len() < MAX_TURNED_AWAY {
-                    turned_away.spawn(tokio::time::timeout(Duration::from_secs(1), turn_away(stream)));
+                    turned_away.spawn(tokio::time::timeout(
+                        Duration::from_secs(1),
+                        turn_away(stream),
+                    ));
                 }
             }
             Ok((stream, peer)) => {
-                _ = connections.spawn(converse(stream, Peer(peer.ip()), router.clone(), stop.child_token()))
+                _ = connections.spawn(converse(
+                    stream,
+                    Peer(peer.ip()),
+                    router.clone(),
+                    stop.child_token(),
+                ))
             }
             Err(error) => {
                 tracing::warn!(%error, "a connection could not be accepted");
@@ -61,12 +78,13 @@ pub async fn serve(listener: TcpListener, router: Router, max_connections: usize
 }
 
 async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
-    let body =
-        r#"{"error":"UNAVAILABLE","message":"this instance has all the connections it takes; try again"}"#;
+    let body = r#"{"error":"UNAVAILABLE","message":"this instance has all the connections it takes; try again"}"#;
     let head = "HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\ncontent-type: application/json";
     // A client takes an answer that comes before its request for a broken connection.
     stream.peek(&mut [0]).await?;
-    stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await?;
+    stream
+        .write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+        .await?;
     // Closing with the request unread would reset the connection, and lose the answer.
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
@@ -95,7 +113,11 @@ async fn converse(stream: TcpStream, peer: Peer, router: Router, stop: Cancellat
             .header_read_timeout(HEAD_PATIENCE)
             .serve_connection(TokioIo::new(stream), service)
     );
-    if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
+    if stop
+        .run_until_cancelled(connection.as_mut())
+        .await
+        .is_none()
+    {
         connection.as_mut().graceful_shutdown();
         _ = connection.await;
     }

@@ -30,7 +30,11 @@ struct PublishedShow {
 }
 
 impl From<&Show> for PublishedShow {
-    fn from(Show { id, venue, terms, .. }: &Show) -> Self {
+    fn from(
+        Show {
+            id, venue, terms, ..
+        }: &Show,
+    ) -> Self {
         Self {
             id: id.clone(),
             theatre_id: venue.theatre_id.clone(),
@@ -51,7 +55,12 @@ async fn put_show(
     Path(id): Path<Id>,
     body: Json<ShowTerms>,
 ) -> Result<Saved<PublishedShow>> {
-    Ok(app.engine.catalog.put_show(&id, &body.0).await?.map(|show| show.as_ref().into()))
+    Ok(app
+        .engine
+        .catalog
+        .put_show(&id, &body.0)
+        .await?
+        .map(|show| show.as_ref().into()))
 }
 
 /// Change some fields of a show
@@ -65,7 +74,14 @@ async fn patch_show(
     Path(id): Path<Id>,
     body: Json<Map<String, Value>>,
 ) -> Result<Json<PublishedShow>> {
-    Ok(Json(app.engine.catalog.patch_show(&id, |terms| merge_patch(terms, &body.0)).await?.as_ref().into()))
+    Ok(Json(
+        app.engine
+            .catalog
+            .patch_show(&id, |terms| merge_patch(terms, &body.0))
+            .await?
+            .as_ref()
+            .into(),
+    ))
 }
 
 /// Read a show
@@ -83,7 +99,13 @@ async fn list_shows(
     _: Admin,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<PublishedShow>>> {
-    Ok(Json(app.engine.catalog.shows(&paging).await?.map(|show| (&show).into())))
+    Ok(Json(
+        app.engine
+            .catalog
+            .shows(&paging)
+            .await?
+            .map(|show| (&show).into()),
+    ))
 }
 
 /// Delete a show that has no bookings, or a test show with its bookings

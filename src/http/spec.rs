@@ -8,7 +8,8 @@ use utoipa::PartialSchema;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{
-    Content, KnownFormat, ObjectBuilder, OpenApi, Ref, RefOr, Required, ResponseBuilder, SchemaFormat, Type,
+    Content, KnownFormat, ObjectBuilder, OpenApi, Ref, RefOr, Required, ResponseBuilder,
+    SchemaFormat, Type,
 };
 use utoipa_axum::routes;
 
@@ -34,8 +35,14 @@ pub fn frame() -> OpenApi {
         ("fan", "A token from `POST /v1/fan-tokens`."),
     ];
     for (name, description) in callers {
-        let bearer = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(description)).build();
-        frame.components.get_or_insert_default().add_security_scheme(name, SecurityScheme::Http(bearer));
+        let bearer = HttpBuilder::new()
+            .scheme(HttpAuthScheme::Bearer)
+            .description(Some(description))
+            .build();
+        frame
+            .components
+            .get_or_insert_default()
+            .add_security_scheme(name, SecurityScheme::Http(bearer));
     }
     frame
 }
@@ -43,7 +50,13 @@ pub fn frame() -> OpenApi {
 pub fn document() -> serde_json::Value {
     let mut document = super::routes().into_openapi();
     for (path, item) in &mut document.paths.paths {
-        let operations = [&mut item.get, &mut item.put, &mut item.post, &mut item.patch, &mut item.delete];
+        let operations = [
+            &mut item.get,
+            &mut item.put,
+            &mut item.post,
+            &mut item.patch,
+            &mut item.delete,
+        ];
         for operation in operations.into_iter().flatten() {
             add_path_parameters(path, operation);
             add_common_parts(operation);
@@ -62,8 +75,9 @@ fn add_path_parameters(path: &str, operation: &mut Operation) {
     operation.parameters.iter_mut().for_each(|all| {
         all.retain(|one| !matches!(one, RefOr::T(one) if one.parameter_in == ParameterIn::Path))
     });
-    for (kind, name) in
-        parts.windows(2).filter_map(|pair| Some((pair[0], pair[1].strip_prefix('{')?.strip_suffix('}')?)))
+    for (kind, name) in parts
+        .windows(2)
+        .filter_map(|pair| Some((pair[0], pair[1].strip_prefix('{')?.strip_suffix('}')?)))
     {
         let schema = match kind {
             "bookings" | "payments" | "refunds" => ObjectBuilder::new()
@@ -82,7 +96,10 @@ fn add_path_parameters(path: &str, operation: &mut Operation) {
             .parameter_in(ParameterIn::Path)
             .required(Required::True)
             .schema(Some(schema));
-        operation.parameters.get_or_insert_default().push(parameter.build().into());
+        operation
+            .parameters
+            .get_or_insert_default()
+            .push(parameter.build().into());
     }
 }
 
@@ -96,22 +113,38 @@ fn add_common_parts(operation: &mut Operation) {
     }
     let errors = [
         ("4XX", "Refused; `error` says why."),
-        ("5XX", "Unavailable: wait for `Retry-After`, then repeat the call."),
+        (
+            "5XX",
+            "Unavailable: wait for `Retry-After`, then repeat the call.",
+        ),
     ];
     for (statuses, description) in errors {
         let body = Content::new(Some(Ref::from_schema_name("ErrorBody")));
-        let response = ResponseBuilder::new().description(description).content("application/json", body);
-        operation.responses.responses.insert(statuses.into(), RefOr::T(response.build()));
+        let response = ResponseBuilder::new()
+            .description(description)
+            .content("application/json", body);
+        operation
+            .responses
+            .responses
+            .insert(statuses.into(), RefOr::T(response.build()));
     }
     let booking_key = SecurityRequirement::new("booking", [""; 0]);
-    if operation.security.iter().flatten().any(|requirement| *requirement == booking_key) {
+    if operation
+        .security
+        .iter()
+        .flatten()
+        .any(|requirement| *requirement == booking_key)
+    {
         let user = ParameterBuilder::new()
             .name("X-User-Id")
             .parameter_in(ParameterIn::Header)
             .required(Required::False)
             .description(Some("The fan that a key's holder calls for."))
             .schema(Some(Ref::from_schema_name("UserId")));
-        operation.parameters.get_or_insert_default().push(user.build().into());
+        operation
+            .parameters
+            .get_or_insert_default()
+            .push(user.build().into());
     }
 }
 
@@ -119,5 +152,9 @@ fn add_common_parts(operation: &mut Operation) {
 #[utoipa::path(get, path = "/openapi.json", tag = "operating", responses((status = OK, body = Object), (status = NOT_MODIFIED)))]
 async fn get_openapi(headers: HeaderMap) -> Response {
     static DOCUMENT: LazyLock<Rendered> = LazyLock::new(|| cached::render(&document()));
-    cached::respond(DOCUMENT.clone(), HeaderValue::from_static("no-cache"), &headers)
+    cached::respond(
+        DOCUMENT.clone(),
+        HeaderValue::from_static("no-cache"),
+        &headers,
+    )
 }

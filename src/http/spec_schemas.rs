@@ -17,7 +17,10 @@ pub(super) fn mend(node: &mut Value, document: &Value) {
                 *body = schema.clone();
             }
             if let Some(Value::Array(parts)) = fields.remove("allOf") {
-                *node = parts.into_iter().map(|part| resolved(part, document)).fold(node.take(), merged);
+                *node = parts
+                    .into_iter()
+                    .map(|part| resolved(part, document))
+                    .fold(node.take(), merged);
             }
         }
         _ => {}
@@ -25,7 +28,10 @@ pub(super) fn mend(node: &mut Value, document: &Value) {
 }
 
 fn resolved(schema: Value, document: &Value) -> Value {
-    let Some(mut target) = schema["$ref"].as_str().and_then(|path| document.pointer(&path[1..])).cloned()
+    let Some(mut target) = schema["$ref"]
+        .as_str()
+        .and_then(|path| document.pointer(&path[1..]))
+        .cloned()
     else {
         return schema;
     };
@@ -43,7 +49,11 @@ fn merged(mut whole: Value, part: Value) -> Value {
     for (name, property) in part["properties"].as_object().into_iter().flatten() {
         whole["properties"][name] = property.clone();
     }
-    whole["required"] =
-        [&whole, &part].iter().filter_map(|side| side["required"].as_array()).flatten().cloned().collect();
+    whole["required"] = [&whole, &part]
+        .iter()
+        .filter_map(|side| side["required"].as_array())
+        .flatten()
+        .cloned()
+        .collect();
     whole
 }

@@ -17,8 +17,11 @@ use crate::domain::{Id, Mark};
 use crate::service::Result;
 use crate::service::inventory::{Frame, SeatMap, View};
 
-const HEADERS: [(&str, &str); 3] =
-    [("content-type", "text/event-stream"), ("cache-control", "no-store"), ("x-accel-buffering", "no")];
+const HEADERS: [(&str, &str); 3] = [
+    ("content-type", "text/event-stream"),
+    ("cache-control", "no-store"),
+    ("x-accel-buffering", "no"),
+];
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(watch_seat_map))
@@ -35,7 +38,9 @@ struct Change<'a> {
 
 fn snapshot(frame: &Frame, view: View) -> Bytes {
     let map = frame.map.view(view, seatmaps::render).body;
-    [&b"retry: 1000\nevent: snapshot\ndata: "[..], &map, b"\n\n"].concat().into()
+    [&b"retry: 1000\nevent: snapshot\ndata: "[..], &map, b"\n\n"]
+        .concat()
+        .into()
 }
 
 fn change(Frame { map, previous, .. }: &Frame, view: View) -> Bytes {
@@ -43,9 +48,20 @@ fn change(Frame { map, previous, .. }: &Frame, view: View) -> Bytes {
         return Bytes::from_static(b":\n\n");
     }
     let SeatMap { house, bitmaps, .. } = &**map;
-    let (seats, summary) = (view.seats(&house.layout), seatmaps::summary(house, bitmaps, view));
-    let mut change = Change { summary, available: vec![], held: vec![], sold: vec![] };
-    for seat in bitmaps.changes_since(&previous.bitmaps).filter(|seat| seats.contains(seat)) {
+    let (seats, summary) = (
+        view.seats(&house.layout),
+        seatmaps::summary(house, bitmaps, view),
+    );
+    let mut change = Change {
+        summary,
+        available: vec![],
+        held: vec![],
+        sold: vec![],
+    };
+    for seat in bitmaps
+        .changes_since(&previous.bitmaps)
+        .filter(|seat| seats.contains(seat))
+    {
         let list = match bitmaps.mark(seat) {
             Mark::Available => &mut change.available,
             Mark::Held => &mut change.held,
@@ -53,7 +69,11 @@ fn change(Frame { map, previous, .. }: &Frame, view: View) -> Bytes {
         };
         list.push(&house.layout.seat(seat).id);
     }
-    format!("event: change\ndata: {}\n\n", serde_json::to_string(&change).expect("it is plain JSON")).into()
+    format!(
+        "event: change\ndata: {}\n\n",
+        serde_json::to_string(&change).expect("it is plain JSON")
+    )
+    .into()
 }
 
 /// Follow a show's seat map
@@ -69,17 +89,31 @@ async fn watch_seat_map(
 ) -> Result<Response> {
     let house = app.engine.catalog.house(&id).await?;
     let view = query.view(&house)?;
-    let mut frames = app.engine.inventory.watch(&app.engine.catalog, &house).await?;
+    let mut frames = app
+        .engine
+        .inventory
+        .watch(&app.engine.catalog, &house)
+        .await?;
     frames.mark_changed();
     let messages = stream::unfold((frames, None), move |(mut frames, expected)| async move {
         frames.changed().await.ok()?;
         let frame = frames.borrow_and_update().clone();
         let is_snapshot = expected != Some(frame.number);
         let message = frame.message(view, is_snapshot, || {
-            if is_snapshot { snapshot(&frame, view) } else { change(&frame, view) }
+            if is_snapshot {
+                snapshot(&frame, view)
+            } else {
+                change(&frame, view)
+            }
         });
-        Some((Ok::<_, Infallible>(message), (frames, Some(frame.number + 1))))
+        Some((
+            Ok::<_, Infallible>(message),
+            (frames, Some(frame.number + 1)),
+        ))
     });
-    Ok((HEADERS, Body::from_stream(messages.take_until(app.stopping.child_token().cancelled_owned())))
+    Ok((
+        HEADERS,
+        Body::from_stream(messages.take_until(app.stopping.child_token().cancelled_owned())),
+    )
         .into_response())
 }

@@ -47,16 +47,31 @@ pub struct Throttle {
 impl Throttle {
     pub fn new(limits: RateLimits) -> Self {
         let slots = (0..SLOTS).map(|_| AtomicU64::new(0)).collect();
-        Self { limits, slots, hasher: RandomState::default(), began: Instant::now() }
+        Self {
+            limits,
+            slots,
+            hasher: RandomState::default(),
+            began: Instant::now(),
+        }
     }
 
     pub fn check(&self, caller: &Caller, request: &Parts, now: Instant) -> Result<(), Refusal> {
         if caller.role == Role::Admin {
             return Ok(());
         }
-        let RateLimits { user, device, address, .. } = self.limits;
+        let RateLimits {
+            user,
+            device,
+            address,
+            ..
+        } = self.limits;
         let now = now.saturating_duration_since(self.began).as_micros() as u64 / 100;
-        self.count(("user", "this user is calling too often"), caller.user.as_ref(), user, now)?;
+        self.count(
+            ("user", "this user is calling too often"),
+            caller.user.as_ref(),
+            user,
+            now,
+        )?;
         self.count(
             ("device", "this device is calling too often"),
             request.headers.get(&DEVICE_ID).filter(|id| !id.is_empty()),
@@ -64,7 +79,12 @@ impl Throttle {
             now,
         )?;
         let network = (address > 0).then(|| self.network_of(request)).flatten();
-        self.count(("address", "this address is calling too often"), network, address, now)
+        self.count(
+            ("address", "this address is calling too often"),
+            network,
+            address,
+            now,
+        )
     }
 
     fn count(
@@ -74,14 +94,22 @@ impl Throttle {
         limit: u32,
         now: u64,
     ) -> Result<(), Refusal> {
-        let Some(who) = who.filter(|_| limit > 0) else { return Ok(()) };
+        let Some(who) = who.filter(|_| limit > 0) else {
+            return Ok(());
+        };
         let hash = self.hasher.hash_one((by, who));
         let (slot, mark) = (&self.slots[hash as usize % SLOTS], hash & !TIME_MASK);
         let until = |slot: u64| {
-            now.max(if slot & !TIME_MASK == mark { slot & TIME_MASK } else { 0 }) + MINUTE / u64::from(limit)
+            now.max(if slot & !TIME_MASK == mark {
+                slot & TIME_MASK
+            } else {
+                0
+            }) + MINUTE / u64::from(limit)
         };
         let counted = slot.fetch_update(Relaxed, Relaxed, |slot| {
-            Some(until(slot)).filter(|&until| until <= now + MINUTE).map(|until| mark | until)
+            Some(until(slot))
+                .filter(|&until| until <= now + MINUTE)
+                .map(|until| mark | until)
         });
         counted.map(drop).map_err(|slot| {
             metrics::counter!("hotseat_rate_limited_total", "by" => by).increment(1);
@@ -99,12 +127,18 @@ impl Throttle {
             .flat_map(|hops| hops.to_str().unwrap_or_default().rsplit(','))
             .map(|hop| hop.trim().parse::<IpAddr>());
         let mut address = request.extensions.get::<Peer>()?.0.to_canonical();
-        while self.limits.trusted_proxies.iter().any(|proxy| proxy.contains(&address))
+        while self
+            .limits
+            .trusted_proxies
+            .iter()
+            .any(|proxy| proxy.contains(&address))
             && let Some(Ok(hop)) = hops.next()
         {
             address = hop.to_canonical();
         }
-        IpNet::new(address, if address.is_ipv4() { 32 } else { 64 }).ok().map(|network| network.trunc())
+        IpNet::new(address, if address.is_ipv4() { 32 } else { 64 })
+            .ok()
+            .map(|network| network.trunc())
     }
 }
 

@@ -60,9 +60,17 @@ async fn get_tickets_pdf(
 #[utoipa::path(get, path = "/v1/tickets/{id}/qr.svg", tag = "tickets",
     security(("booking" = []), ("fan" = []), ("admin" = [])),
     responses((status = OK, content_type = "image/svg+xml", body = String)))]
-async fn get_ticket_qr(app: AppState, caller: Caller, Path(id): Path<TicketId>) -> Result<Response> {
+async fn get_ticket_qr(
+    app: AppState,
+    caller: Caller,
+    Path(id): Path<TicketId>,
+) -> Result<Response> {
     let ticket = app.engine.tickets.ticket(&caller, id).await?;
-    Ok(([("content-type", "image/svg+xml"), PRIVATE], qr::svg(&ticket.code)).into_response())
+    Ok((
+        [("content-type", "image/svg+xml"), PRIVATE],
+        qr::svg(&ticket.code),
+    )
+        .into_response())
 }
 
 /// Give a ticket a new code, and void the old one
@@ -95,7 +103,11 @@ async fn undo_check_in(
     caller: Caller,
     Path(id): Path<TicketId>,
 ) -> Result<StatusCode> {
-    app.engine.tickets.undo_check_in(&caller, id).await.map(|()| StatusCode::NO_CONTENT)
+    app.engine
+        .tickets
+        .undo_check_in(&caller, id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Count a show's tickets, and those checked in

@@ -32,16 +32,28 @@ pub struct FanToken {
 impl FanToken {
     pub fn new(keys: &Keys, user_id: UserId, ttl_seconds: u32) -> Self {
         let expires_at = (Utc::now() + TimeDelta::seconds(ttl_seconds.into())).round_subsecs(0);
-        Self { token: keys.fan_tokens.sign(&user_id, expires_at), expires_at, user_id }
+        Self {
+            token: keys.fan_tokens.sign(&user_id, expires_at),
+            expires_at,
+            user_id,
+        }
     }
 }
 
 /// Make a token for the fan named in `X-User-Id`
 #[utoipa::path(post, path = "/v1/fan-tokens", tag = "booking", security(("booking" = []), ("admin" = [])),
     request_body = Option<TokenRequest>, responses((status = OK, body = FanToken)))]
-async fn create_fan_token(app: AppState, caller: Caller, body: Json<TokenRequest>) -> Result<Json<FanToken>> {
+async fn create_fan_token(
+    app: AppState,
+    caller: Caller,
+    body: Json<TokenRequest>,
+) -> Result<Json<FanToken>> {
     caller.require_backend()?;
     let ttl_seconds = body.0.ttl_seconds.unwrap_or(3_600);
     within("ttl_seconds", ttl_seconds, 1..=86_400)?;
-    Ok(Json(FanToken::new(&app.keys, caller.fan()?.clone(), ttl_seconds)))
+    Ok(Json(FanToken::new(
+        &app.keys,
+        caller.fan()?.clone(),
+        ttl_seconds,
+    )))
 }

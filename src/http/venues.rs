@@ -37,7 +37,11 @@ async fn put_theatre(
 /// Read a theatre
 #[utoipa::path(get, path = "/v1/theatres/{id}", tag = "publishing", security(("admin" = [])),
     responses((status = OK, body = Published<Theatre>)))]
-async fn get_theatre(app: AppState, _: Admin, Path(id): Path<Id>) -> Result<Json<Published<Theatre>>> {
+async fn get_theatre(
+    app: AppState,
+    _: Admin,
+    Path(id): Path<Id>,
+) -> Result<Json<Published<Theatre>>> {
     app.engine.catalog.get(id).await.map(Json)
 }
 
@@ -56,7 +60,11 @@ async fn list_theatres(
 #[utoipa::path(delete, path = "/v1/theatres/{id}", tag = "publishing", security(("admin" = [])),
     responses((status = NO_CONTENT)))]
 async fn delete_theatre(app: AppState, _: Admin, Path(id): Path<Id>) -> Result<StatusCode> {
-    app.engine.catalog.delete::<Theatre>(&id).await.map(|()| StatusCode::NO_CONTENT)
+    app.engine
+        .catalog
+        .delete::<Theatre>(&id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Create or replace a movie
@@ -93,7 +101,11 @@ async fn list_movies(
 #[utoipa::path(delete, path = "/v1/movies/{id}", tag = "publishing", security(("admin" = [])),
     responses((status = NO_CONTENT)))]
 async fn delete_movie(app: AppState, _: Admin, Path(id): Path<Id>) -> Result<StatusCode> {
-    app.engine.catalog.delete::<Movie>(&id).await.map(|()| StatusCode::NO_CONTENT)
+    app.engine
+        .catalog
+        .delete::<Movie>(&id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Create or replace a screen
@@ -123,7 +135,11 @@ struct ScreenWithLayout {
     responses((status = OK, body = ScreenWithLayout)))]
 async fn get_screen(app: AppState, _: Admin, Path(id): Path<Id>) -> Result<Json<ScreenWithLayout>> {
     let (summary, layout) = app.engine.catalog.screen(&id).await?;
-    Ok(Json(ScreenWithLayout { id, summary, layout }))
+    Ok(Json(ScreenWithLayout {
+        id,
+        summary,
+        layout,
+    }))
 }
 
 /// List screens, without their layouts
@@ -141,5 +157,9 @@ async fn list_screens(
 #[utoipa::path(delete, path = "/v1/screens/{id}", tag = "publishing", security(("admin" = [])),
     responses((status = NO_CONTENT)))]
 async fn delete_screen(app: AppState, _: Admin, Path(id): Path<Id>) -> Result<StatusCode> {
-    app.engine.catalog.delete_screen(&id).await.map(|()| StatusCode::NO_CONTENT)
+    app.engine
+        .catalog
+        .delete_screen(&id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

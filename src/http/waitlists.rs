@@ -32,7 +32,13 @@ struct WaitlistEntry<'a> {
 }
 
 impl<'a> From<&'a Waiter> for WaitlistEntry<'a> {
-    fn from(waiter @ Waiter { entry, position, offer }: &'a Waiter) -> Self {
+    fn from(
+        waiter @ Waiter {
+            entry,
+            position,
+            offer,
+        }: &'a Waiter,
+    ) -> Self {
         let (category, booking) = (entry.category.as_ref(), offer.as_ref().map(Into::into));
         Self {
             state: waiter.state(),
@@ -57,9 +63,16 @@ async fn join_waitlist(
     Path(id): Path<Id>,
     body: Json<WaitlistRequest>,
 ) -> Result<Response> {
-    let Saved { created, item } =
-        app.engine.waitlists.join(&caller, &app.engine.catalog.house(&id).await?, &body.0).await?;
-    Ok(Saved { created, item: WaitlistEntry::from(&item) }.into_response())
+    let Saved { created, item } = app
+        .engine
+        .waitlists
+        .join(&caller, &app.engine.catalog.house(&id).await?, &body.0)
+        .await?;
+    Ok(Saved {
+        created,
+        item: WaitlistEntry::from(&item),
+    }
+    .into_response())
 }
 
 /// Read the fan's place on a waitlist, or their offer
@@ -70,7 +83,11 @@ async fn get_waitlist_entry(
     Throttled(caller): Throttled,
     Path(id): Path<Id>,
 ) -> Result<Response> {
-    let waiter = app.engine.waitlists.get(&caller, &app.engine.catalog.house(&id).await?).await?;
+    let waiter = app
+        .engine
+        .waitlists
+        .get(&caller, &app.engine.catalog.house(&id).await?)
+        .await?;
     Ok(Json(WaitlistEntry::from(&waiter)).into_response())
 }
 

@@ -12,5 +12,8 @@ pub struct Finding {
 
 /// One statement, so one snapshot: a show that is selling gives no false alarm.
 pub async fn findings(db: &mut Db, show: ShowKey) -> Result<Vec<Finding>> {
-    Ok(sqlx::query_as(include_str!("audit.sql")).bind(show).fetch_all(db).await?)
+    Ok(sqlx::query_as(include_str!("audit.sql"))
+        .bind(show)
+        .fetch_all(db)
+        .await?)
 }

@@ -6,22 +6,39 @@ use crate::domain::{BookingId, Id, SeatNo, ShowKey};
 /// Creates the block if need be, and locks it. Returns whether it is new.
 pub async fn lock_or_create(db: &mut Db, show: ShowKey, id: &Id) -> Result<bool> {
     let sql = "INSERT INTO block VALUES ($1, $2) ON CONFLICT (show_key, id) DO UPDATE SET id = $2 RETURNING xmax = 0";
-    Ok(sqlx::query_scalar(sql).bind(show).bind(id).fetch_one(db).await?)
+    Ok(sqlx::query_scalar(sql)
+        .bind(show)
+        .bind(id)
+        .fetch_one(db)
+        .await?)
 }
 
 pub async fn delete(db: &mut Db, show: ShowKey, id: &Id) -> Result<()> {
-    sqlx::query("DELETE FROM block WHERE show_key = $1 AND id = $2").bind(show).bind(id).execute(db).await?;
+    sqlx::query("DELETE FROM block WHERE show_key = $1 AND id = $2")
+        .bind(show)
+        .bind(id)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
 pub async fn exists(db: &mut Db, show: ShowKey, id: &Id) -> Result<bool> {
     let sql = "SELECT EXISTS (SELECT FROM block WHERE show_key = $1 AND id = $2)";
-    Ok(sqlx::query_scalar(sql).bind(show).bind(id).fetch_one(db).await?)
+    Ok(sqlx::query_scalar(sql)
+        .bind(show)
+        .bind(id)
+        .fetch_one(db)
+        .await?)
 }
 
 pub async fn list(db: &mut Db, show: ShowKey, after: &str, limit: i64) -> Result<Vec<Id>> {
     let sql = "SELECT id FROM block WHERE show_key = $1 AND id > $2 ORDER BY id LIMIT $3";
-    Ok(sqlx::query_scalar(sql).bind(show).bind(after).bind(limit).fetch_all(db).await?)
+    Ok(sqlx::query_scalar(sql)
+        .bind(show)
+        .bind(after)
+        .bind(limit)
+        .fetch_all(db)
+        .await?)
 }
 
 /// The seats of each of `ids`, in layout order.

@@ -8,7 +8,8 @@ use sqlx::{FromRow, QueryBuilder, Row};
 
 use super::{Db, Result};
 use crate::domain::{
-    Booking, BookingId, Extras, HistoryEntry, Line, Moment, Reference, SeatNo, ShowKey, Status, UserId,
+    Booking, BookingId, Extras, HistoryEntry, Line, Moment, Reference, SeatNo, ShowKey, Status,
+    UserId,
 };
 
 macro_rules! select_bookings {
@@ -56,19 +57,29 @@ impl FromRow<'_, PgRow> for Stored {
             created_at: row.try_get("created_at")?,
             expires_at: row.try_get("expires_at")?,
             grace_until: row.try_get("grace_until")?,
-            extras: Arc::new(row.try_get::<Option<Json<_>>, _>("extras")?.unwrap_or_default().0),
+            extras: Arc::new(
+                row.try_get::<Option<Json<_>>, _>("extras")?
+                    .unwrap_or_default()
+                    .0,
+            ),
             user_cap: row.try_get("user_cap")?,
             extended: row.try_get("extended")?,
             payment_pending: row.try_get("payment_pending")?,
             box_office: row.try_get("box_office")?,
         };
-        Ok(Self { booking, test: row.try_get("test")?, now: row.try_get("now")? })
+        Ok(Self {
+            booking,
+            test: row.try_get("test")?,
+            now: row.try_get("now")?,
+        })
     }
 }
 
 pub async fn get(db: &mut Db, id: BookingId) -> Result<Option<Booking>> {
-    let stored =
-        sqlx::query_as(select_bookings!("booking WHERE id = $1")).bind(id).fetch_optional(db).await?;
+    let stored = sqlx::query_as(select_bookings!("booking WHERE id = $1"))
+        .bind(id)
+        .fetch_optional(db)
+        .await?;
     Ok(stored.map(Stored::current))
 }
 
@@ -120,7 +131,10 @@ pub async fn save(db: &mut Db, booking: &Booking, entry: &HistoryEntry, test: bo
 }
 
 pub async fn mark_expired(db: &mut Db, ids: &[BookingId]) -> Result<()> {
-    sqlx::query("UPDATE booking SET status = 'EXPIRED' WHERE id = ANY ($1)").bind(ids).execute(db).await?;
+    sqlx::query("UPDATE booking SET status = 'EXPIRED' WHERE id = ANY ($1)")
+        .bind(ids)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
@@ -136,21 +150,25 @@ pub struct Standing {
 pub async fn lock_standing(db: &mut Db, booking: &Booking) -> Result<Standing> {
     let lock = i64::from_be_bytes(booking.id.user_tag()) ^ booking.show_key.0;
     let ids = BookingId::all_of(&booking.user_id);
-    Ok(sqlx::query_as("SELECT * FROM lock_standing($1, $2, $3, $4, $5)")
-        .bind(ids.start())
-        .bind(ids.end())
-        .bind(booking.show_key)
-        .bind(booking.id)
-        .bind(lock)
-        .fetch_one(db)
-        .await?)
+    Ok(
+        sqlx::query_as("SELECT * FROM lock_standing($1, $2, $3, $4, $5)")
+            .bind(ids.start())
+            .bind(ids.end())
+            .bind(booking.show_key)
+            .bind(booking.id)
+            .bind(lock)
+            .fetch_one(db)
+            .await?,
+    )
 }
 
 pub async fn show_is_cancelled(db: &mut Db, booking: &Booking) -> Result<bool> {
-    Ok(sqlx::query_scalar("SELECT cancelled FROM show WHERE key = $1")
-        .bind(booking.show_key)
-        .fetch_one(db)
-        .await?)
+    Ok(
+        sqlx::query_scalar("SELECT cancelled FROM show WHERE key = $1")
+            .bind(booking.show_key)
+            .fetch_one(db)
+            .await?,
+    )
 }
 
 /// Some of the sales and live holds of a show that is cancelled.
@@ -194,9 +212,15 @@ pub struct Search {
 /// Newest first.
 pub async fn search(db: &mut Db, search: &Search) -> Result<Vec<Booking>> {
     let mut sql = QueryBuilder::new(select_bookings!("(SELECT * FROM booking WHERE true"));
-    let ranges = [search.user.as_ref().map(BookingId::all_of), search.reference.map(Reference::candidates)];
+    let ranges = [
+        search.user.as_ref().map(BookingId::all_of),
+        search.reference.map(Reference::candidates),
+    ];
     for ids in ranges.iter().flatten() {
-        sql.push(" AND id BETWEEN ").push_bind(ids.start()).push(" AND ").push_bind(ids.end());
+        sql.push(" AND id BETWEEN ")
+            .push_bind(ids.start())
+            .push(" AND ")
+            .push_bind(ids.end());
     }
     if let Some(payment) = &search.payment_reference {
         sql.push(" AND id = ANY (ARRAY(SELECT booking_id FROM payment WHERE reference = ")
@@ -204,9 +228,15 @@ pub async fn search(db: &mut Db, search: &Search) -> Result<Vec<Booking>> {
             .push("))");
     }
     // A range of ids is small, and the planner cannot know: it would walk the whole table by age.
-    sql.push(if ranges.iter().any(Option::is_some) { " OFFSET 0" } else { "" }).push(") found WHERE true");
+    sql.push(if ranges.iter().any(Option::is_some) {
+        " OFFSET 0"
+    } else {
+        ""
+    })
+    .push(") found WHERE true");
     if let Some(reference) = &search.reference {
-        sql.push(" AND substring(uuid_send(id) FROM 14) = ").push_bind(reference.ending());
+        sql.push(" AND substring(uuid_send(id) FROM 14) = ")
+            .push_bind(reference.ending());
     }
     if let Some(show) = search.show {
         sql.push(" AND show_key = ").push_bind(show);
@@ -216,16 +246,32 @@ pub async fn search(db: &mut Db, search: &Search) -> Result<Vec<Booking>> {
     }
     match search.status {
         None => &mut sql,
-        Some(Status::PendingPayment) => sql.push(" AND status = 'PENDING_PAYMENT' AND expires_at > now()"),
+        Some(Status::PendingPayment) => {
+            sql.push(" AND status = 'PENDING_PAYMENT' AND expires_at > now()")
+        }
         Some(Status::Expired) => {
             sql.push(" AND status IN ('PENDING_PAYMENT', 'EXPIRED') AND expires_at <= now()")
         }
-        Some(status) => sql.push(" AND status = ").push_bind(status).push("::booking_status"),
+        Some(status) => sql
+            .push(" AND status = ")
+            .push_bind(status)
+            .push("::booking_status"),
     };
     if let Some((created_at, id)) = search.before {
         sql.push(" AND created_at <= ").push_bind(created_at);
-        sql.push(" AND (created_at, id) < (").push_bind(created_at).push(", ").push_bind(id).push(")");
+        sql.push(" AND (created_at, id) < (")
+            .push_bind(created_at)
+            .push(", ")
+            .push_bind(id)
+            .push(")");
     }
-    sql.push(" ORDER BY created_at DESC, id DESC LIMIT ").push_bind(search.limit);
-    Ok(sql.build_query_as().fetch_all(db).await?.into_iter().map(Stored::current).collect())
+    sql.push(" ORDER BY created_at DESC, id DESC LIMIT ")
+        .push_bind(search.limit);
+    Ok(sql
+        .build_query_as()
+        .fetch_all(db)
+        .await?
+        .into_iter()
+        .map(Stored::current)
+        .collect())
 }

@@ -7,7 +7,12 @@ use super::{Db, Result};
 use crate::domain::{Id, Line, Moment, Movie, Published, ShowTerms, Theatre};
 
 /// The movies with a show still to come in the city.
-pub async fn movies_in(db: &mut Db, city: &Line, after: &str, limit: i64) -> Result<Vec<Published<Movie>>> {
+pub async fn movies_in(
+    db: &mut Db,
+    city: &Line,
+    after: &str,
+    limit: i64,
+) -> Result<Vec<Published<Movie>>> {
     let rows: Vec<(Id, Json<Movie>)> = sqlx::query_as(
         "SELECT id, doc FROM movie WHERE id > $2 AND id IN (
              SELECT movie_id FROM show s JOIN theatre t ON t.id = theatre_id
@@ -19,7 +24,10 @@ pub async fn movies_in(db: &mut Db, city: &Line, after: &str, limit: i64) -> Res
     .bind(limit)
     .fetch_all(db)
     .await?;
-    Ok(rows.into_iter().map(|(id, doc)| Published { id, fields: doc.0 }).collect())
+    Ok(rows
+        .into_iter()
+        .map(|(id, doc)| Published { id, fields: doc.0 })
+        .collect())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -54,7 +54,12 @@ pub async fn list(
              WHERE ", is_delivery!(), " AND id > $2 AND status = coalesce($1, status) ORDER BY id LIMIT $3
          ) o LEFT JOIN event ON position = subject::bigint ORDER BY o.id"
     ));
-    Ok(query.bind(status).bind(after).bind(limit).fetch_all(db).await?)
+    Ok(query
+        .bind(status)
+        .bind(after)
+        .bind(limit)
+        .fetch_all(db)
+        .await?)
 }
 
 /// One, or all that are parked. Returns how many.
@@ -68,10 +73,13 @@ pub async fn retry(db: &mut Db, id: Option<i64>) -> Result<u64> {
 }
 
 pub async fn discard(db: &mut Db, id: i64) -> Result<()> {
-    sqlx::query(concat!("DELETE FROM outbox WHERE id = $1 AND ", is_delivery!()))
-        .bind(id)
-        .execute(db)
-        .await?;
+    sqlx::query(concat!(
+        "DELETE FROM outbox WHERE id = $1 AND ",
+        is_delivery!()
+    ))
+    .bind(id)
+    .execute(db)
+    .await?;
     Ok(())
 }
 

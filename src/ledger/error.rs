@@ -21,7 +21,9 @@ pub enum Error {
 impl From<MigrateError> for Error {
     fn from(error: MigrateError) -> Self {
         match error {
-            MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => Self::Sql(error),
+            MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => {
+                Self::Sql(error)
+            }
             error => Self::Migrate(error),
         }
     }
@@ -45,7 +47,9 @@ impl Error {
         const STATES: [&str; 7] = ["08", "25", "40", "53", "55P03", "57", "58"];
         match self {
             Self::Unresponsive | Self::Sql(sqlx::Error::Io(_) | sqlx::Error::Protocol(_)) => true,
-            _ => self.sql_state().is_some_and(|state| STATES.iter().any(|class| state.starts_with(class))),
+            _ => self
+                .sql_state()
+                .is_some_and(|state| STATES.iter().any(|class| state.starts_with(class))),
         }
     }
 }
@@ -55,8 +59,13 @@ pub(super) fn refusing<const N: usize>(
     constraints: [(&str, Refusal); N],
 ) -> impl FnOnce(sqlx::Error) -> Error {
     move |error| {
-        let breached = error.as_database_error().and_then(|error| error.constraint());
-        match constraints.into_iter().find(|(name, _)| Some(*name) == breached) {
+        let breached = error
+            .as_database_error()
+            .and_then(|error| error.constraint());
+        match constraints
+            .into_iter()
+            .find(|(name, _)| Some(*name) == breached)
+        {
             Some((_, refusal)) => refusal.into(),
             None => error.into(),
         }

@@ -21,7 +21,10 @@ pub struct Placed {
 pub async fn place_new(db: &mut Db, limit: i64) -> Result<Vec<Placed>> {
     let has_turn = "SELECT min(id) IS NOT NULL AND pg_try_advisory_xact_lock(show_lock(0) + 17)
                     FROM event WHERE position IS NULL";
-    if !sqlx::query_scalar::<_, bool>(has_turn).fetch_one(&mut *db).await? {
+    if !sqlx::query_scalar::<_, bool>(has_turn)
+        .fetch_one(&mut *db)
+        .await?
+    {
         return Ok(vec![]);
     }
     let query = sqlx::query_as(
@@ -70,5 +73,8 @@ pub async fn after(db: &mut Db, position: i64, limit: i64) -> Result<Vec<Publish
 
 /// `None` if it went with its test show.
 pub async fn at(db: &mut Db, position: i64) -> Result<Option<PublishedEvent>> {
-    Ok(after(db, position - 1, 1).await?.pop().filter(|event| event.position == position))
+    Ok(after(db, position - 1, 1)
+        .await?
+        .pop()
+        .filter(|event| event.position == position))
 }

@@ -14,9 +14,18 @@ impl Committed {
     /// Starts the booking's clock and returns its seats, if it was made. Ask in the batch's order: of
     /// two drafts with one id, the first was the one tried.
     pub fn take(&mut self, booking: &mut Booking) -> Option<Vec<SeatRow>> {
-        let (owner, state) = (booking.id, SeatState::HeldUntil(self.began_at + booking.hold_time()));
-        let row =
-            |&seat| Some(SeatRow { seat, state, owner, version: self.versions.remove(&(owner, seat))? });
+        let (owner, state) = (
+            booking.id,
+            SeatState::HeldUntil(self.began_at + booking.hold_time()),
+        );
+        let row = |&seat| {
+            Some(SeatRow {
+                seat,
+                state,
+                owner,
+                version: self.versions.remove(&(owner, seat))?,
+            })
+        };
         let rows = booking.seats.iter().map(row).collect::<Option<_>>()?;
         booking.begin(self.began_at);
         Some(rows)
@@ -56,5 +65,8 @@ pub async fn commit(db: &mut Db, drafts: &[&Booking]) -> Result<Committed> {
     .bind(drafts.iter().any(|draft| draft.box_office))
     .fetch_one(db)
     .await?;
-    Ok(Committed { began_at, versions: owners.into_iter().zip(seats).zip(versions).collect() })
+    Ok(Committed {
+        began_at,
+        versions: owners.into_iter().zip(seats).zip(versions).collect(),
+    })
 }

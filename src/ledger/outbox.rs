@@ -53,21 +53,39 @@ pub async fn claim(db: &mut Db, queue: Queue<'_>, limit: i64, lease: Duration) -
              SELECT id FROM outbox WHERE queue = $1 AND due_at <= now() ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED
          )) RETURNING id, subject, attempts",
     );
-    Ok(query.bind(queue.name()).bind(limit).bind(lease).fetch_all(db).await?)
+    Ok(query
+        .bind(queue.name())
+        .bind(limit)
+        .bind(lease)
+        .fetch_all(db)
+        .await?)
 }
 
 pub async fn finish(db: &mut Db, job: &Job) -> Result<()> {
-    sqlx::query("DELETE FROM outbox WHERE id = $1").bind(job.id).execute(db).await?;
+    sqlx::query("DELETE FROM outbox WHERE id = $1")
+        .bind(job.id)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
 /// Without `by`, until an admin retries it.
-pub async fn postpone(db: &mut Db, job: &Job, by: Option<Duration>, failure: Option<&str>) -> Result<()> {
+pub async fn postpone(
+    db: &mut Db,
+    job: &Job,
+    by: Option<Duration>,
+    failure: Option<&str>,
+) -> Result<()> {
     let query = sqlx::query(
         "UPDATE outbox SET due_at = coalesce(now() + $2, 'infinity'), failure = coalesce($3, failure)
          WHERE id = $1",
     );
-    query.bind(job.id).bind(by).bind(failure).execute(db).await?;
+    query
+        .bind(job.id)
+        .bind(by)
+        .bind(failure)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
@@ -75,7 +93,11 @@ pub async fn postpone(db: &mut Db, job: &Job, by: Option<Duration>, failure: Opt
 pub async fn add_deliveries(db: &mut Db, jobs: &[(&str, i64)]) -> Result<()> {
     let (queues, positions): (Vec<_>, Vec<_>) = jobs.iter().copied().unzip();
     let sql = "INSERT INTO outbox (queue, subject) SELECT queue, position::text FROM unnest($1, $2) AS job (queue, position)";
-    sqlx::query(sql).bind(queues).bind(positions).execute(db).await?;
+    sqlx::query(sql)
+        .bind(queues)
+        .bind(positions)
+        .execute(db)
+        .await?;
     Ok(())
 }
 

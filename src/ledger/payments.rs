@@ -27,14 +27,19 @@ impl FromRow<'_, PgRow> for Payment {
             owed: row.try_get("owed")?,
             charge: row.try_get("charge")?,
             checkout: row.try_get("checkout")?,
-            request: row.try_get::<Option<_>, _>("request_key")?.zip(row.try_get::<Option<_>, _>("request")?),
+            request: row
+                .try_get::<Option<_>, _>("request_key")?
+                .zip(row.try_get::<Option<_>, _>("request")?),
             check_at: row.try_get("check_at")?,
         })
     }
 }
 
 pub async fn get(db: &mut Db, id: Uuid) -> Result<Payment> {
-    let found = sqlx::query_as("SELECT * FROM payment WHERE id = $1").bind(id).fetch_optional(db).await?;
+    let found = sqlx::query_as("SELECT * FROM payment WHERE id = $1")
+        .bind(id)
+        .fetch_optional(db)
+        .await?;
     Ok(found.ok_or(Refusal::NotFound("payment"))?)
 }
 
@@ -50,7 +55,12 @@ pub async fn find(
          UNION ALL SELECT * FROM payment WHERE id = $3 AND gateway = $1
          UNION ALL SELECT * FROM payment WHERE charge = $2 AND charge <> reference AND gateway = $1 LIMIT 1",
     );
-    Ok(query.bind(gateway).bind(reference).bind(id).fetch_optional(db).await?)
+    Ok(query
+        .bind(gateway)
+        .bind(reference)
+        .bind(id)
+        .fetch_optional(db)
+        .await?)
 }
 
 pub async fn of_booking(db: &mut Db, booking: BookingId) -> Result<Vec<Payment>> {
@@ -71,12 +81,26 @@ pub async fn save(db: &mut Db, payment: &Payment) -> Result<()> {
          ON CONFLICT (id) DO UPDATE SET reference = coalesce(payment.reference, $4), amount = $5, currency = $6,
              status = $7, outcome = $8, settled_at = $10, owed = $11, charge = $12, check_at = $16",
     );
-    let query =
-        query.bind(payment.id).bind(payment.booking_id).bind(payment.gateway).bind(&payment.reference);
-    let query = query.bind(payment.amount).bind(payment.currency).bind(payment.status).bind(payment.outcome);
-    let query =
-        query.bind(payment.created_at).bind(payment.settled_at).bind(payment.owed).bind(&payment.charge);
-    let query = query.bind(&payment.checkout).bind(request_key).bind(request).bind(payment.check_at);
+    let query = query
+        .bind(payment.id)
+        .bind(payment.booking_id)
+        .bind(payment.gateway)
+        .bind(&payment.reference);
+    let query = query
+        .bind(payment.amount)
+        .bind(payment.currency)
+        .bind(payment.status)
+        .bind(payment.outcome);
+    let query = query
+        .bind(payment.created_at)
+        .bind(payment.settled_at)
+        .bind(payment.owed)
+        .bind(&payment.charge);
+    let query = query
+        .bind(&payment.checkout)
+        .bind(request_key)
+        .bind(request)
+        .bind(payment.check_at);
     let reused = [
         ("payment_reference", Refusal::PaymentReferenceReused),
         ("payment_request", Refusal::IdempotencyKeyReused),
@@ -97,18 +121,33 @@ pub async fn note_started(
                             checkout = CASE WHEN coalesce(reference, $2) = $2 THEN $3 ELSE checkout END
          WHERE id = $1 RETURNING *",
     );
-    Ok(query.bind(id).bind(reference).bind(checkout).fetch_one(db).await?)
+    Ok(query
+        .bind(id)
+        .bind(reference)
+        .bind(checkout)
+        .fetch_one(db)
+        .await?)
 }
 
 /// Takes payments that are due to be asked about, and keeps other workers off them for `lease`.
-pub async fn claim_due(db: &mut Db, gateway: Provider, limit: i64, lease: Duration) -> Result<Vec<Payment>> {
+pub async fn claim_due(
+    db: &mut Db,
+    gateway: Provider,
+    limit: i64,
+    lease: Duration,
+) -> Result<Vec<Payment>> {
     let query = sqlx::query_as(
         "UPDATE payment SET check_at = now() + $3 WHERE id = ANY (ARRAY(
              SELECT id FROM payment WHERE gateway = $1 AND check_at <= now()
              ORDER BY check_at LIMIT $2 FOR UPDATE SKIP LOCKED
          )) RETURNING *",
     );
-    Ok(query.bind(gateway).bind(limit).bind(lease).fetch_all(db).await?)
+    Ok(query
+        .bind(gateway)
+        .bind(limit)
+        .bind(lease)
+        .fetch_all(db)
+        .await?)
 }
 
 pub async fn schedule_check(db: &mut Db, id: Uuid, at: Option<Moment>) -> Result<()> {
@@ -132,5 +171,12 @@ pub async fn captured_in(
         "SELECT * FROM payment WHERE gateway = $1 AND created_at >= $2 AND created_at < $3 AND outcome IS NOT NULL
            AND id > $4 ORDER BY id LIMIT $5",
     );
-    Ok(query.bind(gateway).bind(span.start).bind(span.end).bind(after).bind(limit).fetch_all(db).await?)
+    Ok(query
+        .bind(gateway)
+        .bind(span.start)
+        .bind(span.end)
+        .bind(after)
+        .bind(limit)
+        .fetch_all(db)
+        .await?)
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use deadpool::Runtime;
-use deadpool::managed::{Manager, Metrics, Object, Pool, PoolError, RecycleError, RecycleResult, Timeouts};
+use deadpool::managed::{
+    Manager, Metrics, Object, Pool, PoolError, RecycleError, RecycleResult, Timeouts,
+};
 use parking_lot::Mutex;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Executor};
@@ -35,18 +37,29 @@ pub struct Ledger {
 impl Ledger {
     /// Connects when first used.
     pub fn new(url: &str, size: usize, deadline: Duration) -> Result<Self> {
-        let options = url.parse::<PgConnectOptions>()?.extra_float_digits(None).disable_statement_logging();
+        let options = url
+            .parse::<PgConnectOptions>()?
+            .extra_float_digits(None)
+            .disable_statement_logging();
         let connector = Connector {
             options: Arc::new(options),
             last_outage: Arc::new(Mutex::new(Instant::now())),
             patience: deadline,
         };
-        Ok(Self { pool: connector.pool(size, deadline), deadline, up: watch::Sender::new(true) })
+        Ok(Self {
+            pool: connector.pool(size, deadline),
+            deadline,
+            up: watch::Sender::new(true),
+        })
     }
 
     /// A pool of its own for one kind of work, which then can neither starve the others nor be starved.
     pub fn lane(&self, size: usize, deadline: Duration) -> Self {
-        Self { pool: self.pool.manager().clone().pool(size, deadline), deadline, up: self.up.clone() }
+        Self {
+            pool: self.pool.manager().clone().pool(size, deadline),
+            deadline,
+            up: self.up.clone(),
+        }
     }
 
     pub fn deadline(&self) -> Duration {
@@ -62,7 +75,8 @@ impl Ledger {
         if !up {
             *self.pool.manager().last_outage.lock() = Instant::now();
         }
-        self.up.send_if_modified(|was_up| std::mem::replace(was_up, up) != up);
+        self.up
+            .send_if_modified(|was_up| std::mem::replace(was_up, up) != up);
     }
 
     pub async fn run<T>(&self, work: impl AsyncFnOnce(&mut Db) -> Result<T>) -> Result<T> {
@@ -75,7 +89,10 @@ impl Ledger {
     }
 
     /// For work that is one statement. Runs it again after a deadlock.
-    pub async fn write<T>(&self, work: impl AsyncFnOnce(&mut Db) -> Result<T> + Clone) -> Result<T> {
+    pub async fn write<T>(
+        &self,
+        work: impl AsyncFnOnce(&mut Db) -> Result<T> + Clone,
+    ) -> Result<T> {
         let mut retries = 0;
         loop {
             match self.run(work.clone()).await {
@@ -86,7 +103,10 @@ impl Ledger {
     }
 
     /// Runs `work` in a transaction, and again after a deadlock.
-    pub async fn transact<T>(&self, work: impl AsyncFnOnce(&mut Db) -> Result<T> + Clone) -> Result<T> {
+    pub async fn transact<T>(
+        &self,
+        work: impl AsyncFnOnce(&mut Db) -> Result<T> + Clone,
+    ) -> Result<T> {
         let in_transaction = self.write(async move |db| {
             let mut transaction = db.begin_with(BEGIN).await?;
             let result = work(&mut transaction).await;
@@ -103,13 +123,17 @@ impl Ledger {
         if self.pool.status().waiting >= MAX_WAITING {
             return Err(Error::Unresponsive);
         }
-        let mut checkout = Checkout(Some(self.pool.get().await.map_err(|error| match error {
-            PoolError::Backend(error) => Error::Sql(error),
-            _ => Error::Unresponsive,
-        })?));
+        let mut checkout = Checkout(Some(self.pool.get().await.map_err(
+            |error| match error {
+                PoolError::Backend(error) => Error::Sql(error),
+                _ => Error::Unresponsive,
+            },
+        )?));
         // The wait has its own limit. Sharing one would, under overload, cut off each query just after it began.
         let work = work(&mut checkout.0.as_mut().expect("it was just put there").db);
-        let result = timeout(self.deadline, work).await.unwrap_or(Err(Error::Unresponsive));
+        let result = timeout(self.deadline, work)
+            .await
+            .unwrap_or(Err(Error::Unresponsive));
         if matches!(result, Ok(_) | Err(Error::Refused(_))) {
             checkout.give_back();
         }
@@ -128,7 +152,8 @@ impl Ledger {
             "SET LOCAL lock_timeout = {}; UPDATE heartbeat SET at = now()",
             self.deadline.as_millis() / 2
         );
-        self.run_even_if_down(async |db| Ok(db.execute(AssertSqlSafe(sql)).await.map(drop)?)).await
+        self.run_even_if_down(async |db| Ok(db.execute(AssertSqlSafe(sql)).await.map(drop)?))
+            .await
     }
 
     /// Has no deadline once connected: a migration takes as long as it takes.
@@ -200,7 +225,10 @@ impl Manager for Connector {
              ) AS setting (name, unsafe, wanted) WHERE current_setting(name) = unsafe",
         )
         .await?;
-        Ok(Pooled { db, worked_at: Instant::now() })
+        Ok(Pooled {
+            db,
+            worked_at: Instant::now(),
+        })
     }
 
     async fn recycle(&self, pooled: &mut Pooled, _: &Metrics) -> RecycleResult<sqlx::Error> {

@@ -28,7 +28,13 @@ pub async fn uses(db: &mut Db, code: &Id, booking: &Booking, most: u32) -> Resul
                 (SELECT count(*) FROM (SELECT * FROM promo_use WHERE booking_id BETWEEN $3 AND $4 OFFSET 0) own
                  WHERE code = $1 AND until > now())",
     );
-    Ok(query.bind(code).bind(i64::from(most)).bind(own.start()).bind(own.end()).fetch_one(db).await?)
+    Ok(query
+        .bind(code)
+        .bind(i64::from(most))
+        .bind(own.start())
+        .bind(own.end())
+        .fetch_one(db)
+        .await?)
 }
 
 /// Makes the booking's use of a code, if it has one, last as long as the booking does. Cancelling gives none back.

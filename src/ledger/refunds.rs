@@ -36,22 +36,29 @@ impl FromRow<'_, PgRow> for Refund {
 }
 
 pub async fn get(db: &mut Db, id: Uuid) -> Result<Refund> {
-    let found = sqlx::query_as(select_refunds!("WHERE r.id = $1")).bind(id).fetch_optional(db).await?;
+    let found = sqlx::query_as(select_refunds!("WHERE r.id = $1"))
+        .bind(id)
+        .fetch_optional(db)
+        .await?;
     Ok(found.ok_or(Refusal::NotFound("refund"))?)
 }
 
 pub async fn of_payment(db: &mut Db, payment: Uuid) -> Result<Vec<Refund>> {
-    Ok(sqlx::query_as(select_refunds!("WHERE p.id = $1 ORDER BY r.created_at, r.id"))
-        .bind(payment)
-        .fetch_all(db)
-        .await?)
+    Ok(sqlx::query_as(select_refunds!(
+        "WHERE p.id = $1 ORDER BY r.created_at, r.id"
+    ))
+    .bind(payment)
+    .fetch_all(db)
+    .await?)
 }
 
 pub async fn of_booking(db: &mut Db, booking: BookingId) -> Result<Vec<Refund>> {
-    Ok(sqlx::query_as(select_refunds!("WHERE booking_id = $1 ORDER BY r.created_at, r.id"))
-        .bind(booking)
-        .fetch_all(db)
-        .await?)
+    Ok(sqlx::query_as(select_refunds!(
+        "WHERE booking_id = $1 ORDER BY r.created_at, r.id"
+    ))
+    .bind(booking)
+    .fetch_all(db)
+    .await?)
 }
 
 /// Oldest first.
@@ -66,9 +73,14 @@ pub async fn list(
         sql.push(" AND r.status = ").push_bind(status);
     }
     if let Some((created_at, id)) = after {
-        sql.push(" AND (r.created_at, r.id) > (").push_bind(created_at).push(", ").push_bind(id).push(")");
+        sql.push(" AND (r.created_at, r.id) > (")
+            .push_bind(created_at)
+            .push(", ")
+            .push_bind(id)
+            .push(")");
     }
-    sql.push(" ORDER BY r.created_at, r.id LIMIT ").push_bind(limit);
+    sql.push(" ORDER BY r.created_at, r.id LIMIT ")
+        .push_bind(limit);
     // Planned for the status in hand, so that the index of open refunds is used.
     Ok(sql.build_query_as().persistent(false).fetch_all(db).await?)
 }

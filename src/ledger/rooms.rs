@@ -26,31 +26,48 @@ impl FromRow<'_, PgRow> for Stored {
             seed: row.try_get("seed")?,
             joined: row.try_get::<i32, _>("joined")? as u32,
             early: row.try_get::<i32, _>("early")? as u32,
-            door: row.try_get::<Option<Json<_>>, _>("door")?.map(|door| door.0),
+            door: row
+                .try_get::<Option<Json<_>>, _>("door")?
+                .map(|door| door.0),
         };
-        Ok(Self { room, revision: row.try_get("revision")?, now: row.try_get("now")? })
+        Ok(Self {
+            room,
+            revision: row.try_get("revision")?,
+            now: row.try_get("now")?,
+        })
     }
 }
 
 /// Each room's id, key and revision, and how many have joined it.
 pub async fn revisions(db: &mut Db) -> Result<Vec<(Id, RoomKey, i64, i32)>> {
-    Ok(sqlx::query_as("SELECT id, key, revision, joined FROM room").fetch_all(db).await?)
+    Ok(sqlx::query_as("SELECT id, key, revision, joined FROM room")
+        .fetch_all(db)
+        .await?)
 }
 
 pub async fn get(db: &mut Db, id: &Id) -> Result<Option<Stored>> {
-    Ok(sqlx::query_as("SELECT *, now() FROM room WHERE id = $1").bind(id).fetch_optional(db).await?)
+    Ok(sqlx::query_as("SELECT *, now() FROM room WHERE id = $1")
+        .bind(id)
+        .fetch_optional(db)
+        .await?)
 }
 
 pub async fn lock(db: &mut Db, id: &Id) -> Result<Option<Stored>> {
-    let sql =
-        "SELECT *, clock_timestamp() AS now FROM (SELECT * FROM room WHERE id = $1 FOR NO KEY UPDATE) locked";
+    let sql = "SELECT *, clock_timestamp() AS now FROM (SELECT * FROM room WHERE id = $1 FOR NO KEY UPDATE) locked";
     Ok(sqlx::query_as(sql).bind(id).fetch_optional(db).await?)
 }
 
 /// Whether it is this caller's turn to let fans in. The next turn comes after `pause`.
 pub async fn take_turn(db: &mut Db, key: RoomKey, pause: Duration) -> Result<bool> {
-    let query = sqlx::query("UPDATE room SET step_at = now() + $2 WHERE key = $1 AND step_at <= now()");
-    Ok(query.bind(key).bind(pause).execute(db).await?.rows_affected() > 0)
+    let query =
+        sqlx::query("UPDATE room SET step_at = now() + $2 WHERE key = $1 AND step_at <= now()");
+    Ok(query
+        .bind(key)
+        .bind(pause)
+        .execute(db)
+        .await?
+        .rows_affected()
+        > 0)
 }
 
 pub async fn save(db: &mut Db, room: &Room) -> Result<()> {
@@ -86,16 +103,23 @@ pub async fn count_joins(db: &mut Db, key: RoomKey, joined: u32) -> Result<u32> 
 }
 
 pub async fn delete(db: &mut Db, room: &Room) -> Result<()> {
-    let sql =
-        "WITH finishes AS (DELETE FROM room_finish WHERE room_key = $1) DELETE FROM room WHERE key = $1";
+    let sql = "WITH finishes AS (DELETE FROM room_finish WHERE room_key = $1) DELETE FROM room WHERE key = $1";
     let in_use = Refusal::InUse("it guards shows; take it off them first");
-    sqlx::query(sql).bind(room.key).execute(db).await.map_err(refusing([("show_room", in_use)]))?;
+    sqlx::query(sql)
+        .bind(room.key)
+        .execute(db)
+        .await
+        .map_err(refusing([("show_room", in_use)]))?;
     Ok(())
 }
 
 pub async fn note_finish(db: &mut Db, admission: Admission) -> Result<()> {
     let sql = "INSERT INTO room_finish VALUES ($1, $2) ON CONFLICT DO NOTHING";
-    sqlx::query(sql).bind(admission.room).bind(admission.place as i32).execute(db).await?;
+    sqlx::query(sql)
+        .bind(admission.room)
+        .bind(admission.place as i32)
+        .execute(db)
+        .await?;
     Ok(())
 }
 

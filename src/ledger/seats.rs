@@ -21,7 +21,12 @@ impl FromRow<'_, PgRow> for SeatRow {
             (true, false, Some(deadline)) => SeatState::HeldUntil(deadline),
             (true, false, None) => SeatState::Sold,
         };
-        Ok(Self { seat: row.try_get(0)?, owner: row.try_get(1)?, version: row.try_get(2)?, state })
+        Ok(Self {
+            seat: row.try_get(0)?,
+            owner: row.try_get(1)?,
+            version: row.try_get(2)?,
+            state,
+        })
     }
 }
 
@@ -71,11 +76,24 @@ pub async fn renew(
     if renewed.len() < seats.len() {
         return claim(db, show, seats, owner, state).await;
     }
-    Ok(renewed.into_iter().map(|(seat, version)| SeatRow { seat, state, owner, version }).collect())
+    Ok(renewed
+        .into_iter()
+        .map(|(seat, version)| SeatRow {
+            seat,
+            state,
+            owner,
+            version,
+        })
+        .collect())
 }
 
 /// Frees those of `seats` that are still the owner's, and returns them.
-pub async fn free(db: &mut Db, show: ShowKey, seats: &[SeatNo], owner: BookingId) -> Result<Vec<SeatRow>> {
+pub async fn free(
+    db: &mut Db,
+    show: ShowKey,
+    seats: &[SeatNo],
+    owner: BookingId,
+) -> Result<Vec<SeatRow>> {
     if seats.is_empty() {
         return Ok(Vec::new());
     }
@@ -85,15 +103,33 @@ pub async fn free(db: &mut Db, show: ShowKey, seats: &[SeatNo], owner: BookingId
         " AND owner = $3 AND taken_until > '-infinity' RETURNING ",
         seat_columns!()
     );
-    Ok(sqlx::query_as(sql).bind(show).bind(seats).bind(owner).fetch_all(db).await?)
+    Ok(sqlx::query_as(sql)
+        .bind(show)
+        .bind(seats)
+        .bind(owner)
+        .fetch_all(db)
+        .await?)
 }
 
 /// A row for each of `seats`, which are in order.
 pub async fn read(db: &mut Db, show: ShowKey, seats: &[SeatNo]) -> Result<Vec<SeatRow>> {
-    let sql = concat!("SELECT ", seat_columns!(), " FROM show_seat WHERE ", these_seats!(), " ORDER BY seat");
-    let rows: Vec<SeatRow> = sqlx::query_as(sql).bind(show).bind(seats).fetch_all(db).await?;
+    let sql = concat!(
+        "SELECT ",
+        seat_columns!(),
+        " FROM show_seat WHERE ",
+        these_seats!(),
+        " ORDER BY seat"
+    );
+    let rows: Vec<SeatRow> = sqlx::query_as(sql)
+        .bind(show)
+        .bind(seats)
+        .fetch_all(db)
+        .await?;
     let mut rows = rows.into_iter().peekable();
-    let row_of = |&seat| rows.next_if(|row| row.seat == seat).unwrap_or(SeatRow::never_claimed(seat));
+    let row_of = |&seat| {
+        rows.next_if(|row| row.seat == seat)
+            .unwrap_or(SeatRow::never_claimed(seat))
+    };
     Ok(seats.iter().map(row_of).collect())
 }
 
@@ -104,11 +140,20 @@ pub async fn read_pages(db: &mut Db, show: ShowKey, pages: &[i32]) -> Result<Vec
         seat_columns!(),
         " FROM show_seat WHERE show_key = $1 AND seat >= page * $3 AND seat < (page + 1) * $3 OFFSET 0) rows"
     );
-    Ok(sqlx::query_as(sql).bind(show).bind(pages).bind(PAGE_SEATS).fetch_all(db).await?)
+    Ok(sqlx::query_as(sql)
+        .bind(show)
+        .bind(pages)
+        .bind(PAGE_SEATS)
+        .fetch_all(db)
+        .await?)
 }
 
 /// Postgres's clock, and each page's sum of versions.
-pub async fn page_versions(db: &mut Db, show: ShowKey, page_count: usize) -> Result<(Moment, Vec<i64>)> {
+pub async fn page_versions(
+    db: &mut Db,
+    show: ShowKey,
+    page_count: usize,
+) -> Result<(Moment, Vec<i64>)> {
     let (now, pages, sums): (Moment, Vec<i32>, Vec<i64>) = sqlx::query_as(
         "SELECT statement_timestamp(), coalesce(array_agg(page), '{}'), coalesce(array_agg(sum), '{}')
          FROM (SELECT seat / $2 AS page, sum(version) FROM show_seat WHERE show_key = $1 GROUP BY 1) pages",
@@ -140,7 +185,16 @@ pub async fn sell(db: &mut Db, booking: &Booking) -> Result<Vec<SeatNo>> {
 }
 
 pub async fn unsell(db: &mut Db, show: ShowKey, seats: &[SeatNo], owner: BookingId) -> Result<()> {
-    let sql = concat!("DELETE FROM ticket_seat WHERE ", these_seats!(), " AND booking_id = $3");
-    sqlx::query(sql).bind(show).bind(seats).bind(owner).execute(db).await?;
+    let sql = concat!(
+        "DELETE FROM ticket_seat WHERE ",
+        these_seats!(),
+        " AND booking_id = $3"
+    );
+    sqlx::query(sql)
+        .bind(show)
+        .bind(seats)
+        .bind(owner)
+        .execute(db)
+        .await?;
     Ok(())
 }

@@ -34,13 +34,21 @@ impl FromRow<'_, PgRow> for Venue {
 impl FromRow<'_, PgRow> for Show {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
         let terms = row.try_get::<Json<_>, _>("doc")?.0;
-        Self::new(row.try_get("id")?, row.try_get("key")?, Venue::from_row(row)?, terms)
-            .map_err(|refusal| sqlx::Error::Decode(refusal.into()))
+        Self::new(
+            row.try_get("id")?,
+            row.try_get("key")?,
+            Venue::from_row(row)?,
+            terms,
+        )
+        .map_err(|refusal| sqlx::Error::Decode(refusal.into()))
     }
 }
 
 pub async fn get(db: &mut Db, id: &Id) -> Result<Option<Show>> {
-    Ok(sqlx::query_as(select_shows!("WHERE s.id = $1")).bind(id).fetch_optional(db).await?)
+    Ok(sqlx::query_as(select_shows!("WHERE s.id = $1"))
+        .bind(id)
+        .fetch_optional(db)
+        .await?)
 }
 
 pub async fn list(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Show>> {
@@ -56,14 +64,21 @@ macro_rules! is_current {
 }
 
 pub async fn ids_of_current(db: &mut Db) -> Result<Vec<Id>> {
-    Ok(sqlx::query_scalar(concat!("SELECT id FROM show WHERE ", is_current!(), " ORDER BY id"))
-        .fetch_all(db)
-        .await?)
+    Ok(sqlx::query_scalar(concat!(
+        "SELECT id FROM show WHERE ",
+        is_current!(),
+        " ORDER BY id"
+    ))
+    .fetch_all(db)
+    .await?)
 }
 
 /// The current shows that a room guards.
 pub async fn ids_behind(db: &mut Db, room: &Id) -> Result<Vec<Id>> {
-    let sql = concat!("SELECT id FROM show WHERE room_id = $1 AND NOT cancelled AND ", is_current!());
+    let sql = concat!(
+        "SELECT id FROM show WHERE room_id = $1 AND NOT cancelled AND ",
+        is_current!()
+    );
     Ok(sqlx::query_scalar(sql).bind(room).fetch_all(db).await?)
 }
 
@@ -81,8 +96,13 @@ pub async fn change_status(
         is_current!(),
         " RETURNING id"
     ));
-    let mut changed: Vec<Id> =
-        update.bind(movie).bind(theatre).bind(Json(from)).bind(Json(to)).fetch_all(&mut *db).await?;
+    let mut changed: Vec<Id> = update
+        .bind(movie)
+        .bind(theatre)
+        .bind(Json(from))
+        .bind(Json(to))
+        .fetch_all(&mut *db)
+        .await?;
     changed.sort();
     announce(db, &changed).await?;
     Ok(changed)
@@ -90,20 +110,31 @@ pub async fn change_status(
 
 /// Makes publishers take turns until the transaction ends.
 pub async fn lock_catalog(db: &mut Db) -> Result<()> {
-    sqlx::query("SELECT pg_advisory_xact_lock(show_lock(0) + 16)").execute(db).await?;
+    sqlx::query("SELECT pg_advisory_xact_lock(show_lock(0) + 16)")
+        .execute(db)
+        .await?;
     Ok(())
 }
 
 /// Keeps the show's seats from being renumbered or deleted. Refuses if that has happened.
 pub async fn share_lock(db: &mut Db, key: ShowKey) -> Result<()> {
-    sqlx::query("SELECT pg_advisory_xact_lock_shared(show_lock($1))").bind(key).execute(&mut *db).await?;
-    let found = sqlx::query("SELECT FROM show WHERE key = $1").bind(key).fetch_optional(db).await?;
+    sqlx::query("SELECT pg_advisory_xact_lock_shared(show_lock($1))")
+        .bind(key)
+        .execute(&mut *db)
+        .await?;
+    let found = sqlx::query("SELECT FROM show WHERE key = $1")
+        .bind(key)
+        .fetch_optional(db)
+        .await?;
     Ok(found.map(drop).ok_or(Refusal::NotFound("show"))?)
 }
 
 /// Waits for every claim under way on the show, and keeps out new ones.
 pub async fn lock_alone(db: &mut Db, key: ShowKey) -> Result<()> {
-    sqlx::query("SELECT pg_advisory_xact_lock(show_lock($1))").bind(key).execute(db).await?;
+    sqlx::query("SELECT pg_advisory_xact_lock(show_lock($1))")
+        .bind(key)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
@@ -115,7 +146,8 @@ pub async fn usage(db: &mut Db, key: ShowKey) -> Result<(bool, bool)> {
 
 /// Needs [`lock_catalog`].
 pub async fn save(db: &mut Db, show: &Show) -> Result<()> {
-    let missing = |field, id: &Id| Refusal::invalid(format!("{field}_id: there is no {field} {id}"));
+    let missing =
+        |field, id: &Id| Refusal::invalid(format!("{field}_id: there is no {field} {id}"));
     sqlx::query(
         "INSERT INTO show VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE
          SET key = $2, layout_key = $3, theatre_id = $4, movie_id = $5, starts_at = $6, test = $7, doc = $8",
@@ -140,7 +172,10 @@ pub async fn save(db: &mut Db, show: &Show) -> Result<()> {
 
 /// Needs [`lock_catalog`].
 pub async fn delete(db: &mut Db, id: &Id) -> Result<()> {
-    sqlx::query("DELETE FROM show WHERE id = $1").bind(id).execute(&mut *db).await?;
+    sqlx::query("DELETE FROM show WHERE id = $1")
+        .bind(id)
+        .execute(&mut *db)
+        .await?;
     announce(db, std::slice::from_ref(id)).await
 }
 
@@ -163,7 +198,10 @@ pub async fn purge(db: &mut Db, key: ShowKey) -> Result<()> {
 }
 
 pub async fn in_theatre(db: &mut Db, theatre: &Id) -> Result<Vec<Show>> {
-    Ok(sqlx::query_as(select_shows!("WHERE s.theatre_id = $1")).bind(theatre).fetch_all(db).await?)
+    Ok(sqlx::query_as(select_shows!("WHERE s.theatre_id = $1"))
+        .bind(theatre)
+        .fetch_all(db)
+        .await?)
 }
 
 /// Tells every instance to read these shows again. Needs [`lock_catalog`].
@@ -174,10 +212,17 @@ async fn announce(db: &mut Db, ids: &[Id]) -> Result<()> {
 }
 
 pub async fn changes_after(db: &mut Db, revision: i64, limit: i64) -> Result<Vec<(Id, i64)>> {
-    let sql = "SELECT show_id, revision FROM show_change WHERE revision > $1 ORDER BY revision LIMIT $2";
-    Ok(sqlx::query_as(sql).bind(revision).bind(limit).fetch_all(db).await?)
+    let sql =
+        "SELECT show_id, revision FROM show_change WHERE revision > $1 ORDER BY revision LIMIT $2";
+    Ok(sqlx::query_as(sql)
+        .bind(revision)
+        .bind(limit)
+        .fetch_all(db)
+        .await?)
 }
 
 pub async fn ids(db: &mut Db) -> Result<Vec<Id>> {
-    Ok(sqlx::query_scalar("SELECT id FROM show ORDER BY id").fetch_all(db).await?)
+    Ok(sqlx::query_scalar("SELECT id FROM show ORDER BY id")
+        .fetch_all(db)
+        .await?)
 }

@@ -12,8 +12,8 @@ use uuid::Uuid;
 
 use super::deliveries::DeliveryStatus;
 use crate::domain::{
-    BookingId, Currency, Id, LayoutKey, Line, PaymentStatus, Provider, RefundStatus, Role, RoomKey, ShowKey,
-    Status, TicketFault, UserId, Verdict,
+    BookingId, Currency, Id, LayoutKey, Line, PaymentStatus, Provider, RefundStatus, Role, RoomKey,
+    ShowKey, Status, TicketFault, UserId, Verdict,
 };
 
 macro_rules! stored_as {
@@ -60,5 +60,7 @@ fn name_of(variant: &impl Serialize) -> String {
 }
 
 fn variant_named<T: DeserializeOwned>(name: String) -> Result<T, BoxDynError> {
-    Ok(T::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name))?)
+    Ok(T::deserialize(
+        IntoDeserializer::<serde::de::value::Error>::into_deserializer(name),
+    )?)
 }

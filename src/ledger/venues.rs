@@ -10,7 +10,9 @@ use crate::domain::{
 };
 
 /// Something stored whole, as it was published.
-pub trait Document: serde::Serialize + serde::de::DeserializeOwned + Send + Sync + Unpin + 'static {
+pub trait Document:
+    serde::Serialize + serde::de::DeserializeOwned + Send + Sync + Unpin + 'static
+{
     const TABLE: &str;
 }
 
@@ -28,20 +30,36 @@ pub async fn put<T: Document>(db: &mut Db, id: &Id, doc: &T) -> Result<bool> {
     let sql = format!(
         "INSERT INTO {table} VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET doc = $2 RETURNING xmax = 0"
     );
-    Ok(sqlx::query_scalar(AssertSqlSafe(sql)).bind(id).bind(Json(doc)).fetch_one(db).await?)
+    Ok(sqlx::query_scalar(AssertSqlSafe(sql))
+        .bind(id)
+        .bind(Json(doc))
+        .fetch_one(db)
+        .await?)
 }
 
 pub async fn get<T: Document>(db: &mut Db, id: &Id) -> Result<T> {
     let sql = format!("SELECT doc FROM {} WHERE id = $1", T::TABLE);
-    let doc: Option<Json<T>> = sqlx::query_scalar(AssertSqlSafe(sql)).bind(id).fetch_optional(db).await?;
+    let doc: Option<Json<T>> = sqlx::query_scalar(AssertSqlSafe(sql))
+        .bind(id)
+        .fetch_optional(db)
+        .await?;
     Ok(doc.ok_or(Refusal::NotFound(T::TABLE))?.0)
 }
 
 pub async fn list<T: Document>(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Published<T>>> {
-    let sql = format!("SELECT id, doc FROM {} WHERE id > $1 ORDER BY id LIMIT $2", T::TABLE);
-    let rows: Vec<(Id, Json<T>)> =
-        sqlx::query_as(AssertSqlSafe(sql)).bind(after).bind(limit).fetch_all(db).await?;
-    Ok(rows.into_iter().map(|(id, doc)| Published { id, fields: doc.0 }).collect())
+    let sql = format!(
+        "SELECT id, doc FROM {} WHERE id > $1 ORDER BY id LIMIT $2",
+        T::TABLE
+    );
+    let rows: Vec<(Id, Json<T>)> = sqlx::query_as(AssertSqlSafe(sql))
+        .bind(after)
+        .bind(limit)
+        .fetch_all(db)
+        .await?;
+    Ok(rows
+        .into_iter()
+        .map(|(id, doc)| Published { id, fields: doc.0 })
+        .collect())
 }
 
 pub async fn delete<T: Document>(db: &mut Db, id: &Id) -> Result<()> {
@@ -55,12 +73,19 @@ pub async fn delete_screen(db: &mut Db, id: &Id) -> Result<()> {
 async fn delete_from(db: &mut Db, table: &'static str, id: &Id) -> Result<()> {
     let has_shows = || Refusal::InUse("it has shows; delete them first");
     let sql = format!("DELETE FROM {table} WHERE id = $1");
-    sqlx::query(AssertSqlSafe(sql)).bind(id).execute(db).await.map_err(refusing([
-        ("screen_theatre", Refusal::InUse("it has screens; delete them first")),
-        ("show_theatre", has_shows()),
-        ("show_movie", has_shows()),
-        ("show_layout", has_shows()),
-    ]))?;
+    sqlx::query(AssertSqlSafe(sql))
+        .bind(id)
+        .execute(db)
+        .await
+        .map_err(refusing([
+            (
+                "screen_theatre",
+                Refusal::InUse("it has screens; delete them first"),
+            ),
+            ("show_theatre", has_shows()),
+            ("show_movie", has_shows()),
+            ("show_layout", has_shows()),
+        ]))?;
     Ok(())
 }
 
@@ -72,7 +97,10 @@ pub async fn put_screen(
     plan: &str,
     seat_count: i32,
 ) -> Result<(bool, i32)> {
-    let no_theatre = Refusal::invalid(format!("theatre_id: there is no theatre {}", screen.theatre_id));
+    let no_theatre = Refusal::invalid(format!(
+        "theatre_id: there is no theatre {}",
+        screen.theatre_id
+    ));
     let (created, version) = sqlx::query_as(
         "INSERT INTO screen AS s VALUES ($1, $2, $3, 1)
          ON CONFLICT (id) DO UPDATE SET theatre_id = $2, name = $3, layout_version = s.layout_version +
@@ -96,7 +124,11 @@ pub async fn put_screen(
     Ok((created, version))
 }
 
-pub async fn screens(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Published<ScreenSummary>>> {
+pub async fn screens(
+    db: &mut Db,
+    after: &str,
+    limit: i64,
+) -> Result<Vec<Published<ScreenSummary>>> {
     let rows: Vec<(Id, Id, Line, i32, i32)> = sqlx::query_as(
         "SELECT s.id, theatre_id, name, version, seat_count
          FROM screen s JOIN layout ON (screen_id, version) = (s.id, layout_version)
@@ -108,7 +140,12 @@ pub async fn screens(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Publish
     .await?;
     let published = |(id, theatre_id, name, layout_version, seat_count)| Published {
         id,
-        fields: ScreenSummary { theatre_id, name, layout_version, seat_count },
+        fields: ScreenSummary {
+            theatre_id,
+            name,
+            layout_version,
+            seat_count,
+        },
     };
     Ok(rows.into_iter().map(published).collect())
 }
@@ -121,8 +158,17 @@ pub async fn screen(db: &mut Db, id: &Id) -> Result<(ScreenSummary, Plan)> {
     .bind(id)
     .fetch_optional(db)
     .await?;
-    let (theatre_id, name, layout_version, seat_count, plan) = row.ok_or(Refusal::NotFound("screen"))?;
-    Ok((ScreenSummary { theatre_id, name, layout_version, seat_count }, plan.0))
+    let (theatre_id, name, layout_version, seat_count, plan) =
+        row.ok_or(Refusal::NotFound("screen"))?;
+    Ok((
+        ScreenSummary {
+            theatre_id,
+            name,
+            layout_version,
+            seat_count,
+        },
+        plan.0,
+    ))
 }
 
 /// Where a show put on this screen today would play.
@@ -139,8 +185,10 @@ pub async fn venue_of_screen(db: &mut Db, id: &Id) -> Result<Option<Venue>> {
 
 /// A layout's plan, as JSON.
 pub async fn plan(db: &mut Db, key: LayoutKey) -> Result<String> {
-    let plan =
-        sqlx::query_scalar("SELECT plan FROM layout WHERE key = $1").bind(key).fetch_optional(db).await?;
+    let plan = sqlx::query_scalar("SELECT plan FROM layout WHERE key = $1")
+        .bind(key)
+        .fetch_optional(db)
+        .await?;
     Ok(plan.ok_or(Refusal::NotFound("layout"))?)
 }
 
@@ -148,7 +196,10 @@ pub async fn plan(db: &mut Db, key: LayoutKey) -> Result<String> {
 pub async fn names_of_show(db: &mut Db, show: &Id) -> Result<(Movie, Theatre, Line)> {
     let query = sqlx::query_as("SELECT m.doc, t.doc, screen.name FROM show s JOIN movie m ON m.id = movie_id JOIN theatre t ON t.id = s.theatre_id
          JOIN screen ON screen.id = s.doc ->> 'screen_id' WHERE s.id = $1");
-    let (Json(movie), Json(theatre), screen) =
-        query.bind(show).fetch_optional(db).await?.ok_or(Refusal::NotFound("show"))?;
+    let (Json(movie), Json(theatre), screen) = query
+        .bind(show)
+        .fetch_optional(db)
+        .await?
+        .ok_or(Refusal::NotFound("show"))?;
     Ok((movie, theatre, screen))
 }

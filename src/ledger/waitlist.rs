@@ -14,7 +14,9 @@ impl FromRow<'_, PgRow> for WaitlistEntry {
             user_id: row.try_get("user_id")?,
             count: row.try_get("count")?,
             category: row.try_get("category")?,
-            contact: row.try_get::<Option<Json<_>>, _>("contact")?.map(|contact| contact.0),
+            contact: row
+                .try_get::<Option<Json<_>>, _>("contact")?
+                .map(|contact| contact.0),
             offer: row.try_get("offer")?,
         })
     }
@@ -22,13 +24,21 @@ impl FromRow<'_, PgRow> for WaitlistEntry {
 
 pub async fn get(db: &mut Db, show: ShowKey, user: &UserId) -> Result<Option<WaitlistEntry>> {
     let sql = "SELECT * FROM waitlist WHERE show_key = $1 AND user_id = $2";
-    Ok(sqlx::query_as(sql).bind(show).bind(user).fetch_optional(db).await?)
+    Ok(sqlx::query_as(sql)
+        .bind(show)
+        .bind(user)
+        .fetch_optional(db)
+        .await?)
 }
 
 /// The first is at 1.
 pub async fn position(db: &mut Db, show: ShowKey, entry: &WaitlistEntry) -> Result<i64> {
     let sql = "SELECT count(*) FROM waitlist WHERE show_key = $1 AND offer IS NULL AND id <= $2";
-    Ok(sqlx::query_scalar(sql).bind(show).bind(entry.id).fetch_one(db).await?)
+    Ok(sqlx::query_scalar(sql)
+        .bind(show)
+        .bind(entry.id)
+        .fetch_one(db)
+        .await?)
 }
 
 /// An entry that is waiting keeps its place, and one that has an offer is left alone.
@@ -45,14 +55,27 @@ pub async fn put(
          ON CONFLICT (show_key, user_id) DO UPDATE SET count = $3, category = $4, contact = coalesce($5, waitlist.contact)
          WHERE waitlist.offer IS NULL",
     );
-    query.bind(show).bind(user).bind(count).bind(category).bind(contact.map(Json)).execute(db).await?;
+    query
+        .bind(show)
+        .bind(user)
+        .bind(count)
+        .bind(category)
+        .bind(contact.map(Json))
+        .execute(db)
+        .await?;
     Ok(())
 }
 
 /// Unless it has been made an offer since it was read. Returns whether it is gone.
 pub async fn delete(db: &mut Db, entry: &WaitlistEntry) -> Result<bool> {
     let query = sqlx::query("DELETE FROM waitlist WHERE id = $1 AND offer IS NOT DISTINCT FROM $2");
-    Ok(query.bind(entry.id).bind(entry.offer).execute(db).await?.rows_affected() > 0)
+    Ok(query
+        .bind(entry.id)
+        .bind(entry.offer)
+        .execute(db)
+        .await?
+        .rows_affected()
+        > 0)
 }
 
 /// Locks the first waiting entry after `after` that seats of these categories, one a seat, would do for.
@@ -67,12 +90,22 @@ pub async fn lock_next(
              AND (category IS NULL OR count <= cardinality(array_positions($3, category)))
          ORDER BY id LIMIT 1 FOR UPDATE",
     );
-    Ok(query.bind(show).bind(after).bind(categories).fetch_optional(db).await?)
+    Ok(query
+        .bind(show)
+        .bind(after)
+        .bind(categories)
+        .fetch_optional(db)
+        .await?)
 }
 
 pub async fn note_offer(db: &mut Db, entry: &WaitlistEntry, offer: &Booking) -> Result<()> {
     let query = sqlx::query("UPDATE waitlist SET offer = $2, offer_until = $3 WHERE id = $1");
-    query.bind(entry.id).bind(offer.id).bind(offer.fans_deadline()).execute(db).await?;
+    query
+        .bind(entry.id)
+        .bind(offer.id)
+        .bind(offer.fans_deadline())
+        .execute(db)
+        .await?;
     Ok(())
 }
 

@@ -10,12 +10,23 @@ const SEATS_A_CALL: usize = 384;
 
 impl Live {
     /// Copies rows from Postgres, and withdraws that booking's grants on those seats.
-    pub async fn apply(&self, show: &LiveShow, rows: &[SeatRow], withdrawn: Option<BookingId>) -> Result<()> {
+    pub async fn apply(
+        &self,
+        show: &LiveShow,
+        rows: &[SeatRow],
+        withdrawn: Option<BookingId>,
+    ) -> Result<()> {
         for rows in rows.chunks(SEATS_A_CALL) {
             let mut packed = Vec::new();
             rows.iter().for_each(|row| pack_seat(row, &mut packed));
             self.call::<()>(&APPLY, &show.key, |command| {
-                command.arg(withdrawn.as_ref().map_or(&[][..], |booking| booking.0.as_bytes())).arg(&packed);
+                command
+                    .arg(
+                        withdrawn
+                            .as_ref()
+                            .map_or(&[][..], |booking| booking.0.as_bytes()),
+                    )
+                    .arg(&packed);
                 for row in rows {
                     command.arg(row.seat);
                 }
@@ -26,11 +37,16 @@ impl Live {
     }
 
     /// What Redis has for each seat, or `None` unless the show was fresh throughout.
-    pub async fn inspect(&self, show: &LiveShow, seats: &[SeatNo]) -> Result<Option<Vec<LiveSeat>>> {
+    pub async fn inspect(
+        &self,
+        show: &LiveShow,
+        seats: &[SeatNo],
+    ) -> Result<Option<Vec<LiveSeat>>> {
         let mut found = Vec::with_capacity(seats.len());
         for seats in seats.chunks(SEATS_A_CALL) {
-            let call =
-                self.call::<Vec<Option<Vec<u8>>>>(&INSPECT, &show.key, |command| _ = command.arg(seats));
+            let call = self.call::<Vec<Option<Vec<u8>>>>(&INSPECT, &show.key, |command| {
+                _ = command.arg(seats)
+            });
             let mut reply = call.await?.into_iter();
             if Freshness::parse(reply.next().flatten())? <= Freshness::Stale {
                 return Ok(None);

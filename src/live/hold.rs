@@ -34,8 +34,13 @@ pub enum Answer {
     OverCap,
     Known,
     Same(BookingId),
-    Rest { seconds: u32 },
-    Taken { seats: Vec<SeatNo>, yours: Option<BookingId> },
+    Rest {
+        seconds: u32,
+    },
+    Taken {
+        seats: Vec<SeatNo>,
+        yours: Option<BookingId>,
+    },
 }
 
 impl Answer {
@@ -46,15 +51,26 @@ impl Answer {
             b"free" => Self::Free,
             b"limit" => Self::OverCap,
             b"known" => Self::Known,
-            [b'r', b'e', b's', b't', ms @ ..] => {
-                Self::Rest { seconds: str::from_utf8(ms).ok()?.parse::<u32>().ok()?.div_ceil(1_000) }
-            }
+            [b'r', b'e', b's', b't', ms @ ..] => Self::Rest {
+                seconds: str::from_utf8(ms)
+                    .ok()?
+                    .parse::<u32>()
+                    .ok()?
+                    .div_ceil(1_000),
+            },
             [b's', b'a', b'm', b'e', owner @ ..] => Self::Same(booking(owner)?),
             _ => {
                 let (yours, seats) = answer.strip_prefix(b"taken")?.split_at_checked(16)?;
-                let seats = str::from_utf8(seats).ok()?.split(',').skip(1).map(|seat| seat.parse().ok());
+                let seats = str::from_utf8(seats)
+                    .ok()?
+                    .split(',')
+                    .skip(1)
+                    .map(|seat| seat.parse().ok());
                 let yours = booking(yours).filter(|&yours| yours != BookingId::NOBODY);
-                Self::Taken { seats: seats.collect::<Option<_>>()?, yours }
+                Self::Taken {
+                    seats: seats.collect::<Option<_>>()?,
+                    yours,
+                }
             }
         })
     }
@@ -102,9 +118,13 @@ impl Live {
         }
         let mut terms = [b"nta"[mapping as usize]; 13];
         terms[..12].copy_from_slice(
-            [limits.cap, 1_000 * limits.hold_seconds, show.page_count as u32]
-                .map(u32::to_be_bytes)
-                .as_flattened(),
+            [
+                limits.cap,
+                1_000 * limits.hold_seconds,
+                show.page_count as u32,
+            ]
+            .map(u32::to_be_bytes)
+            .as_flattened(),
         );
         let call = self.call::<Vec<Vec<u8>>>(&HOLD, &show.key, move |command| {
             command.arg(&terms).arg(&requests);
@@ -119,7 +139,13 @@ impl Live {
             .zip(reply.next())
             .filter(|(held, _)| !held.is_empty())
             .map(|(held, sold)| Bitmaps { held, sold });
-        let answers = reply.map(|answer| Answer::parse(&answer)).collect::<Option<_>>();
-        Ok(Decisions { freshness, answers: answers.ok_or(Error::Malformed)?, bitmaps })
+        let answers = reply
+            .map(|answer| Answer::parse(&answer))
+            .collect::<Option<_>>();
+        Ok(Decisions {
+            freshness,
+            answers: answers.ok_or(Error::Malformed)?,
+            bitmaps,
+        })
     }
 }

@@ -37,10 +37,16 @@ struct Link {
 impl Live {
     /// Tries to connect once, and goes on trying in the background if Redis is merely out of reach.
     pub async fn connect(target: Target, deadline: Duration) -> Result<Self> {
-        let link = Arc::new(Link { target, deadline, connection: RwLock::new(None), trouble: Notify::new() });
+        let link = Arc::new(Link {
+            target,
+            deadline,
+            connection: RwLock::new(None),
+            trouble: Notify::new(),
+        });
         match link.reconnect().await {
             Err(Error::Redis(error))
-                if error.kind() == ErrorKind::AuthenticationFailed || error.code() == Some("NOAUTH") =>
+                if error.kind() == ErrorKind::AuthenticationFailed
+                    || error.code() == Some("NOAUTH") =>
             {
                 return Err(error.into());
             }
@@ -48,8 +54,15 @@ impl Live {
             Ok(()) => {}
         }
         let (calls, queue) = mpsc::channel(MAX_QUEUED);
-        let tasks = [tokio::spawn(link.clone().supervise()), tokio::spawn(link.clone().pipeline(queue))];
-        Ok(Self { link, calls, _tasks: tasks.map(AbortOnDropHandle::new) })
+        let tasks = [
+            tokio::spawn(link.clone().supervise()),
+            tokio::spawn(link.clone().pipeline(queue)),
+        ];
+        Ok(Self {
+            link,
+            calls,
+            _tasks: tasks.map(AbortOnDropHandle::new),
+        })
     }
 
     pub fn is_up(&self) -> bool {
@@ -60,11 +73,15 @@ impl Live {
         let reply = match &*self.link.current()? {
             // A cluster's pipeline cannot span nodes, and its client gathers each node's writes itself.
             Connection::Cluster(cluster) => {
-                self.link.within_deadline(cluster.clone().req_packed_command(&command)).await
+                self.link
+                    .within_deadline(cluster.clone().req_packed_command(&command))
+                    .await
             }
             Connection::Primary(..) => {
                 let (reply, replied) = oneshot::channel();
-                self.calls.try_send((command, reply)).map_err(|_| Error::Unresponsive)?;
+                self.calls
+                    .try_send((command, reply))
+                    .map_err(|_| Error::Unresponsive)?;
                 replied.await.unwrap_or(Err(Error::Unresponsive))
             }
         };
@@ -84,10 +101,17 @@ impl Link {
         self.connection.read().clone().ok_or(Error::Unresponsive)
     }
 
-    async fn within_deadline<T>(&self, exchange: impl Future<Output = redis::RedisResult<T>>) -> Result<T> {
-        let result =
-            timeout(self.deadline, exchange).await.map_or(Err(Error::Unresponsive), |result| Ok(result?));
-        if result.as_ref().is_err_and(|error| !error.is_missing_script()) {
+    async fn within_deadline<T>(
+        &self,
+        exchange: impl Future<Output = redis::RedisResult<T>>,
+    ) -> Result<T> {
+        let result = timeout(self.deadline, exchange)
+            .await
+            .map_or(Err(Error::Unresponsive), |result| Ok(result?));
+        if result
+            .as_ref()
+            .is_err_and(|error| !error.is_missing_script())
+        {
             self.trouble.notify_one();
         }
         result
@@ -107,18 +131,28 @@ impl Link {
                 let Connection::Primary(primary, _) = &*used.clone()? else {
                     return Err(Error::Unresponsive);
                 };
-                self.within_deadline(primary.clone().req_packed_commands(&pipeline, 0, pipeline.len())).await
+                self.within_deadline(primary.clone().req_packed_commands(
+                    &pipeline,
+                    0,
+                    pipeline.len(),
+                ))
+                .await
             };
             let result = exchange.await;
             if matches!(result, Err(Error::Unresponsive)) {
                 // Those who come next are refused at once, and need not find out for themselves.
-                self.connection.write().take_if(|current| used.is_ok_and(|used| Arc::ptr_eq(&used, current)));
+                self.connection
+                    .write()
+                    .take_if(|current| used.is_ok_and(|used| Arc::ptr_eq(&used, current)));
             }
             match result {
-                Ok(values) => {
-                    replies.drain(..).zip(values).for_each(|(reply, value)| drop(reply.send(Ok(value))))
-                }
-                Err(error) => replies.drain(..).for_each(|reply| drop(reply.send(Err(error.clone())))),
+                Ok(values) => replies
+                    .drain(..)
+                    .zip(values)
+                    .for_each(|(reply, value)| drop(reply.send(Ok(value)))),
+                Err(error) => replies
+                    .drain(..)
+                    .for_each(|reply| drop(reply.send(Err(error.clone())))),
             }
         }
     }
@@ -159,7 +193,9 @@ impl Link {
                 Connection::Primary(mut primary, _) => {
                     self.within_deadline(ping.exec_async(&mut primary)).await
                 }
-                Connection::Cluster(mut cluster) => self.within_deadline(ping.exec_async(&mut cluster)).await,
+                Connection::Cluster(mut cluster) => {
+                    self.within_deadline(ping.exec_async(&mut cluster)).await
+                }
             };
             if answered.is_err() || self.target.has_moved(connection).await {
                 return;

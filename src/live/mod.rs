@@ -40,7 +40,9 @@ impl Error {
     pub fn is_bug(&self) -> bool {
         match self {
             Self::Malformed => true,
-            Self::Redis(error) => error.detail().is_some_and(|detail| detail.starts_with("user_script:")),
+            Self::Redis(error) => error
+                .detail()
+                .is_some_and(|detail| detail.starts_with("user_script:")),
             Self::Unresponsive => false,
         }
     }

@@ -18,7 +18,10 @@ pub(super) struct Key {
 
 impl Key {
     pub fn new(kind: &str, id: &Id, incarnation: i64) -> Self {
-        Self { name: format!("hotseat:{{{kind}:{id}}}:{incarnation:x}"), timed_out_at: Mutex::default() }
+        Self {
+            name: format!("hotseat:{{{kind}:{id}}}:{incarnation:x}"),
+            timed_out_at: Mutex::default(),
+        }
     }
 }
 
@@ -39,7 +42,10 @@ impl LiveShow {
 
     /// Enough to forget the show by.
     pub fn key_only(show: &Show) -> Self {
-        Self { key: Key::new("show", &show.id, show.key.0), page_count: 0 }
+        Self {
+            key: Key::new("show", &show.id, show.key.0),
+            page_count: 0,
+        }
     }
 }
 
@@ -93,11 +99,18 @@ pub(super) fn unpack_seat(seat: SeatNo, packed: &[u8]) -> Option<LiveSeat> {
     let state = match state {
         b'g' => return Some(LiveSeat::Granted),
         b'f' => SeatState::Free,
-        b'h' => SeatState::HeldUntil(DateTime::from_timestamp_millis(f64::from_be_bytes(*ends_ms) as i64)?),
+        b'h' => SeatState::HeldUntil(DateTime::from_timestamp_millis(
+            f64::from_be_bytes(*ends_ms) as i64,
+        )?),
         b's' => SeatState::Sold,
         b'b' => SeatState::Blocked,
         _ => return None,
     };
     let owner = BookingId(Uuid::from_slice(owner).ok()?);
-    Some(LiveSeat::Copy(SeatRow { seat, state, owner, version: i32::from_be_bytes(*version) }))
+    Some(LiveSeat::Copy(SeatRow {
+        seat,
+        state,
+        owner,
+        version: i32::from_be_bytes(*version),
+    }))
 }

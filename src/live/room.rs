@@ -26,7 +26,10 @@ pub struct Number {
 impl Live {
     pub async fn join_room(&self, room: &LiveRoom, wanted: Number) -> Result<Option<u32>> {
         self.call(&ROOM_JOIN, &room.0, |command| {
-            command.arg(&wanted.user).arg(wanted.counted).arg(wanted.is_current);
+            command
+                .arg(&wanted.user)
+                .arg(wanted.counted)
+                .arg(wanted.is_current);
             match wanted.given_up {
                 Some(number) => command.arg(number),
                 None => command.arg(""),
@@ -37,12 +40,20 @@ impl Live {
 
     /// Tells Redis again of a number that it may have lost.
     pub async fn restore_number(&self, room: &LiveRoom, queuer: Queuer) -> Result<()> {
-        self.send(redis::cmd("HSETNX").arg(&room.0.name).arg(&queuer.user).arg(queuer.number).take())
-            .await
-            .map(drop)
+        self.send(
+            redis::cmd("HSETNX")
+                .arg(&room.0.name)
+                .arg(&queuer.user)
+                .arg(queuer.number)
+                .take(),
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn forget_room(&self, room: &LiveRoom) -> Result<()> {
-        self.send(redis::cmd("UNLINK").arg(&room.0.name).take()).await.map(drop)
+        self.send(redis::cmd("UNLINK").arg(&room.0.name).take())
+            .await
+            .map(drop)
     }
 }

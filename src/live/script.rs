@@ -36,7 +36,8 @@ macro_rules! script {
 // A Redis that is out of memory grants nothing, but goes on freeing seats and serving maps.
 pub(super) static HOLD: LazyLock<Script> = script!("hold", "", "show", "page", "bitmaps");
 pub(super) static APPLY: LazyLock<Script> = script!("apply", "allow-oom", "show", "page");
-pub(super) static SEATMAP: LazyLock<Script> = script!("seatmap", "allow-oom", "show", "page", "bitmaps");
+pub(super) static SEATMAP: LazyLock<Script> =
+    script!("seatmap", "allow-oom", "show", "page", "bitmaps");
 pub(super) static SYNC_BEGIN: LazyLock<Script> = script!("sync_begin", "allow-oom", "show", "page");
 pub(super) static SYNC_FINISH: LazyLock<Script> = script!("sync_finish", "allow-oom", "show");
 pub(super) static INSPECT: LazyLock<Script> = script!("inspect", "no-writes", "show");
@@ -62,12 +63,18 @@ impl Live {
             command
         };
         let started = Instant::now();
-        if key.timed_out_at.lock().is_some_and(|at| started < at + REST_AFTER_TIMEOUT) {
+        if key
+            .timed_out_at
+            .lock()
+            .is_some_and(|at| started < at + REST_AFTER_TIMEOUT)
+        {
             return Err(Error::Unresponsive);
         }
         let reply = match self.send(command("EVALSHA", &script.sha)).await {
             // EVAL is routed by its key and loads the script on that node.
-            Err(error) if error.is_missing_script() => self.send(command("EVAL", script.source)).await,
+            Err(error) if error.is_missing_script() => {
+                self.send(command("EVAL", script.source)).await
+            }
             reply => reply,
         };
         let took = started.elapsed();

@@ -15,9 +15,16 @@ impl Live {
     /// `None` if the show needs no sync from this caller.
     pub async fn begin_sync(&self, show: &LiveShow) -> Result<Option<SyncPass>> {
         let epoch: [u8; 8] = rand::random();
-        let reply: Option<_> =
-            self.call(&SYNC_BEGIN, &show.key, |command| _ = command.arg(&epoch).arg(show.page_count)).await?;
-        Ok(reply.map(|(epoch, began_at_ms, page_versions)| SyncPass { epoch, began_at_ms, page_versions }))
+        let reply: Option<_> = self
+            .call(&SYNC_BEGIN, &show.key, |command| {
+                _ = command.arg(&epoch).arg(show.page_count)
+            })
+            .await?;
+        Ok(reply.map(|(epoch, began_at_ms, page_versions)| SyncPass {
+            epoch,
+            began_at_ms,
+            page_versions,
+        }))
     }
 
     /// Returns whether the show is now fresh. It is not if Redis lost it during the pass.
@@ -28,12 +35,17 @@ impl Live {
         postgres_clock: Moment,
     ) -> Result<bool> {
         self.call(&SYNC_FINISH, &show.key, |command| {
-            command.arg(&pass.epoch).arg(pass.began_at_ms).arg(postgres_clock.timestamp_millis());
+            command
+                .arg(&pass.epoch)
+                .arg(pass.began_at_ms)
+                .arg(postgres_clock.timestamp_millis());
         })
         .await
     }
 
     pub async fn forget(&self, show: &LiveShow) -> Result<()> {
-        self.send(redis::cmd("UNLINK").arg(&show.key.name).take()).await.map(drop)
+        self.send(redis::cmd("UNLINK").arg(&show.key.name).take())
+            .await
+            .map(drop)
     }
 }

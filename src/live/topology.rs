@@ -7,7 +7,9 @@ use redis::cluster::ClusterClient;
 use redis::cluster_async::ClusterConnection;
 use redis::io::tcp::TcpSettings;
 use redis::sentinel::{Sentinel, SentinelNodeConnectionInfo};
-use redis::{AsyncConnectionConfig, Client, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, TlsMode};
+use redis::{
+    AsyncConnectionConfig, Client, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, TlsMode,
+};
 
 use super::Result;
 
@@ -50,8 +52,17 @@ impl Target {
         sentinel_master: &str,
         primary_password: Option<&str>,
     ) -> Result<Self> {
-        let urls = if mode == Mode::Standalone { vec![urls] } else { urls.split(',').collect() };
-        let node = |url: &str| Ok(url.trim().into_connection_info()?.set_tcp_settings(no_delay()));
+        let urls = if mode == Mode::Standalone {
+            vec![urls]
+        } else {
+            urls.split(',').collect()
+        };
+        let node = |url: &str| {
+            Ok(url
+                .trim()
+                .into_connection_info()?
+                .set_tcp_settings(no_delay()))
+        };
         Ok(Self {
             mode,
             nodes: urls.into_iter().map(node).collect::<Result<_>>()?,
@@ -76,16 +87,27 @@ impl Target {
                 return Ok(Connection::Cluster(client.get_async_connection().await?));
             }
         };
-        let config = AsyncConnectionConfig::new().set_response_timeout(None).set_connection_timeout(None);
-        let mut connection = client.get_multiplexed_async_connection_with_config(&config).await?;
+        let config = AsyncConnectionConfig::new()
+            .set_response_timeout(None)
+            .set_connection_timeout(None);
+        let mut connection = client
+            .get_multiplexed_async_connection_with_config(&config)
+            .await?;
         redis::cmd("PING").exec_async(&mut connection).await?;
-        Ok(Connection::Primary(connection, client.get_connection_info().addr().clone()))
+        Ok(Connection::Primary(
+            connection,
+            client.get_connection_info().addr().clone(),
+        ))
     }
 
     /// Whether the sentinels name another primary. A deposed one may take writes for a while yet.
     pub(super) async fn has_moved(&self, connection: &Connection) -> bool {
-        let (Mode::Sentinel, Connection::Primary(_, address)) = (self.mode, connection) else { return false };
-        self.ask_sentinels().await.is_ok_and(|primary| primary.get_connection_info().addr() != address)
+        let (Mode::Sentinel, Connection::Primary(_, address)) = (self.mode, connection) else {
+            return false;
+        };
+        self.ask_sentinels()
+            .await
+            .is_ok_and(|primary| primary.get_connection_info().addr() != address)
     }
 
     async fn ask_sentinels(&self) -> Result<Client> {
@@ -100,9 +122,13 @@ impl Target {
             primary = primary.set_tls_mode(TlsMode::Secure);
         }
         // A database number in the URL is the primary's; sentinels have none.
-        let sentinel =
-            |node: &ConnectionInfo| node.clone().set_redis_settings(node.redis_settings().clone().set_db(0));
+        let sentinel = |node: &ConnectionInfo| {
+            node.clone()
+                .set_redis_settings(node.redis_settings().clone().set_db(0))
+        };
         let mut sentinels = Sentinel::build(self.nodes.iter().map(sentinel).collect())?;
-        Ok(sentinels.async_master_for(&self.sentinel_master, Some(&primary)).await?)
+        Ok(sentinels
+            .async_master_for(&self.sentinel_master, Some(&primary))
+            .await?)
     }
 }

@@ -24,20 +24,32 @@ impl Mailer {
         {
             url.query_pairs_mut().append_pair("tls", "required");
         }
-        Ok(Self { transport: AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str())?.build(), from })
+        Ok(Self {
+            transport: AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str())?.build(),
+            from,
+        })
     }
 
-    fn compose(&self, Message { id, to, letter, tickets_pdf }: Message) -> Option<lettre::Message> {
+    fn compose(
+        &self,
+        Message {
+            id,
+            to,
+            letter,
+            tickets_pdf,
+        }: Message,
+    ) -> Option<lettre::Message> {
         let mut body = MultiPart::alternative_plain_html(letter.text(), letter.html());
         if let Some(pdf) = tickets_pdf {
-            let attachment =
-                Attachment::new("tickets.pdf".into()).body(pdf, ContentType::parse("application/pdf").ok()?);
+            let attachment = Attachment::new("tickets.pdf".into())
+                .body(pdf, ContentType::parse("application/pdf").ok()?);
             body = MultiPart::mixed().multipart(body).singlepart(attachment);
         }
         let address = to.email?.0;
         // Named outright, so that nothing in a header can change where it goes.
         let envelope =
-            lettre::address::Envelope::new(Some(self.from.email.clone()), vec![address.clone()]).ok()?;
+            lettre::address::Envelope::new(Some(self.from.email.clone()), vec![address.clone()])
+                .ok()?;
         let mail = lettre::Message::builder()
             .envelope(envelope)
             .message_id(Some(format!("<{id}@{}>", self.from.email.domain())));
@@ -58,7 +70,12 @@ fn subject(text: String) -> HeaderValue {
     let letters: Vec<_> = text.chars().collect();
     let words: Vec<_> = letters
         .chunks(10)
-        .map(|word| format!("=?utf-8?b?{}?=", BASE64.encode(String::from_iter(word).as_bytes())))
+        .map(|word| {
+            format!(
+                "=?utf-8?b?{}?=",
+                BASE64.encode(String::from_iter(word).as_bytes())
+            )
+        })
         .collect();
     HeaderValue::dangerous_new_pre_encoded(name, text, words.join("\r\n "))
 }
@@ -70,9 +87,10 @@ impl Courier for Mailer {
     }
 
     async fn send(&self, message: Message) -> Result<(), Undelivered> {
-        let mail = self
-            .compose(message)
-            .ok_or(Undelivered { why: "the address cannot be used".into(), is_final: true })?;
+        let mail = self.compose(message).ok_or(Undelivered {
+            why: "the address cannot be used".into(),
+            is_final: true,
+        })?;
         let (why, is_final) = match tokio::time::timeout(TIMEOUT, self.transport.send(mail)).await {
             Ok(Ok(_)) => return Ok(()),
             Ok(Err(error)) => match error.status() {
@@ -82,7 +100,10 @@ impl Courier for Mailer {
                     error.is_permanent() && u16::from(code) / 10 != 53,
                 ),
                 None if error.is_tls() => ("TLS failed".into(), false),
-                None => ("no connection, or none with the TLS and login that the URL asks for".into(), false),
+                None => (
+                    "no connection, or none with the TLS and login that the URL asks for".into(),
+                    false,
+                ),
             },
             Err(_) => ("no answer in time".into(), false),
         };

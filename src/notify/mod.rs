@@ -49,14 +49,26 @@ pub trait Courier: Send + Sync {
     async fn send(&self, message: Message) -> Result<(), Undelivered>;
 }
 
-async fn post(request: RequestBuilder, is_final: fn(StatusCode) -> bool) -> Result<(), Undelivered> {
-    let passing = |why: &str| Undelivered { why: why.into(), is_final: false };
-    let response = request
-        .send()
-        .await
-        .map_err(|error| passing(if error.is_timeout() { "no answer in time" } else { "no connection" }))?;
+async fn post(
+    request: RequestBuilder,
+    is_final: fn(StatusCode) -> bool,
+) -> Result<(), Undelivered> {
+    let passing = |why: &str| Undelivered {
+        why: why.into(),
+        is_final: false,
+    };
+    let response = request.send().await.map_err(|error| {
+        passing(if error.is_timeout() {
+            "no answer in time"
+        } else {
+            "no connection"
+        })
+    })?;
     match response.status() {
         status if status.is_success() => Ok(()),
-        status => Err(Undelivered { why: format!("the answer was {status}"), is_final: is_final(status) }),
+        status => Err(Undelivered {
+            why: format!("the answer was {status}"),
+            is_final: is_final(status),
+        }),
     }
 }

@@ -30,14 +30,25 @@ impl Twilio {
             "{}/2010-04-01/Accounts/{account}/Messages.json",
             api_base.as_str().trim_end_matches('/')
         );
-        Ok(Self { client: client_for(api_base, TIMEOUT)?, messages, account, token, from, whatsapp_template })
+        Ok(Self {
+            client: client_for(api_base, TIMEOUT)?,
+            messages,
+            account,
+            token,
+            from,
+            whatsapp_template,
+        })
     }
 }
 
 #[async_trait]
 impl Courier for Twilio {
     fn channel(&self) -> Channel {
-        if self.whatsapp_template.is_some() { Channel::WhatsApp } else { Channel::Sms }
+        if self.whatsapp_template.is_some() {
+            Channel::WhatsApp
+        } else {
+            Channel::Sms
+        }
     }
 
     async fn send(&self, Message { to, letter, .. }: Message) -> Result<(), Undelivered> {
@@ -60,8 +71,11 @@ impl Courier for Twilio {
             ("From", format!("{prefix}{from}"))
         });
         form.push(("To", format!("{prefix}{}", phone.0)));
-        let request =
-            self.client.post(&self.messages).basic_auth(&self.account, Some(&self.token)).form(&form);
+        let request = self
+            .client
+            .post(&self.messages)
+            .basic_auth(&self.account, Some(&self.token))
+            .form(&form);
         post(request, |status| status == StatusCode::BAD_REQUEST).await
     }
 }

@@ -26,7 +26,12 @@ impl Endpoint {
             url.host_str().unwrap_or_default(),
             HEXLOWER.encode(&Sha256::digest(url.as_str())[..4])
         );
-        Ok(Self { name, client: client_for(&url, TIMEOUT)?, url, secrets })
+        Ok(Self {
+            name,
+            client: client_for(&url, TIMEOUT)?,
+            url,
+            secrets,
+        })
     }
 
     fn sign(&self, id: &str, timestamp: i64, body: &str) -> String {
@@ -34,20 +39,34 @@ impl Endpoint {
             let mac = Hmac::<Sha256>::new_from_slice(secret).expect("HMAC takes any length");
             format!(
                 "v1,{}",
-                BASE64.encode(&mac.chain_update(format!("{id}.{timestamp}.{body}")).finalize().into_bytes())
+                BASE64.encode(
+                    &mac.chain_update(format!("{id}.{timestamp}.{body}"))
+                        .finalize()
+                        .into_bytes()
+                )
             )
         };
         self.secrets.iter().map(sign).collect::<Vec<_>>().join(" ")
     }
 
     pub async fn send(&self, event: &PublishedEvent) -> Result<(), Undelivered> {
-        let (body, timestamp) =
-            (serde_json::to_string(event).expect("an event is plain JSON"), Utc::now().timestamp());
-        let request = self.client.post(self.url.clone()).header("content-type", "application/json");
-        let request = request.header("webhook-id", &event.id).header("webhook-timestamp", timestamp);
-        post(request.header("webhook-signature", self.sign(&event.id, timestamp, &body)).body(body), |_| {
-            false
-        })
+        let (body, timestamp) = (
+            serde_json::to_string(event).expect("an event is plain JSON"),
+            Utc::now().timestamp(),
+        );
+        let request = self
+            .client
+            .post(self.url.clone())
+            .header("content-type", "application/json");
+        let request = request
+            .header("webhook-id", &event.id)
+            .header("webhook-timestamp", timestamp);
+        post(
+            request
+                .header("webhook-signature", self.sign(&event.id, timestamp, &body))
+                .body(body),
+            |_| false,
+        )
         .await
     }
 }
@@ -58,7 +77,8 @@ mod tests {
 
     #[test]
     fn the_signature_is_the_one_that_the_standards_own_library_makes() {
-        let endpoint = Endpoint::new("http://127.0.0.1:1".parse().unwrap(), vec![vec![7; 32]]).unwrap();
+        let endpoint =
+            Endpoint::new("http://127.0.0.1:1".parse().unwrap(), vec![vec![7; 32]]).unwrap();
         assert_eq!(
             endpoint.sign("evt_1", 1_700_000_000, "{}"),
             "v1,a1DASGgVAakARPzCBfaKZ61ux1lULadh72WCLbrcpuA="

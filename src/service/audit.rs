@@ -43,8 +43,12 @@ impl fmt::Display for Breach {
             _ => "breaks a promise",
         };
         write!(formatter, "{}", self.kind)?;
-        self.seat.iter().try_for_each(|seat| write!(formatter, " seat {seat}"))?;
-        self.bookings.iter().try_for_each(|booking| write!(formatter, " booking {booking}"))?;
+        self.seat
+            .iter()
+            .try_for_each(|seat| write!(formatter, " seat {seat}"))?;
+        self.bookings
+            .iter()
+            .try_for_each(|booking| write!(formatter, " booking {booking}"))?;
         write!(formatter, ": {meaning}")
     }
 }
@@ -58,14 +62,30 @@ type Mismatch = (&'static str, SeatNo, i32);
 
 impl<'a> Auditor<'a> {
     pub fn new(engine: &'a Engine) -> Self {
-        Self { engine, ledger: engine.stores.ledger.lane(2, DEADLINE) }
+        Self {
+            engine,
+            ledger: engine.stores.ledger.lane(2, DEADLINE),
+        }
     }
 
     pub async fn audit(&self, house: &House) -> Result<Vec<Breach>> {
-        let name = |seat| house.layout.seats.get(seat as usize).map_or("?".into(), |seat| seat.id.clone());
-        let findings = self.ledger.run(async |db| ledger::audit::findings(db, house.show.key).await).await?;
+        let name = |seat| {
+            house
+                .layout
+                .seats
+                .get(seat as usize)
+                .map_or("?".into(), |seat| seat.id.clone())
+        };
+        let findings = self
+            .ledger
+            .run(async |db| ledger::audit::findings(db, house.show.key).await)
+            .await?;
         let mut breaches: Vec<_> = (findings.into_iter())
-            .map(|found| Breach { kind: found.kind, seat: found.seat.map(name), bookings: found.bookings })
+            .map(|found| Breach {
+                kind: found.kind,
+                seat: found.seat.map(name),
+                bookings: found.bookings,
+            })
             .collect();
 
         // On a show that is selling, only what stays wrong while its row stays the same is a breach.
@@ -73,7 +93,11 @@ impl<'a> Auditor<'a> {
         if !suspects.is_empty() {
             tokio::time::sleep(SETTLE).await;
             let suspects: HashSet<_> = suspects.into_iter().collect();
-            let lasting = self.mismatches(house).await?.into_iter().filter(|again| suspects.contains(again));
+            let lasting = self
+                .mismatches(house)
+                .await?
+                .into_iter()
+                .filter(|again| suspects.contains(again));
             breaches.extend(lasting.map(|(kind, seat, _)| Breach {
                 kind: kind.into(),
                 seat: Some(name(seat)),
@@ -87,9 +111,16 @@ impl<'a> Auditor<'a> {
     async fn mismatches(&self, house: &House) -> Result<Vec<Mismatch>> {
         let (live, show) = (&self.engine.stores.live, LiveShow::new(house));
         let seats: Vec<_> = (0..house.layout.len()).collect();
-        let Some(copies) = live.inspect(&show, &seats).await? else { return Ok(vec![]) };
-        let (_, Some(bitmaps)) = live.seatmap(&show).await? else { return Ok(vec![]) };
-        let rows = self.ledger.run(async |db| ledger::seats::read(db, house.show.key, &seats).await).await?;
+        let Some(copies) = live.inspect(&show, &seats).await? else {
+            return Ok(vec![]);
+        };
+        let (_, Some(bitmaps)) = live.seatmap(&show).await? else {
+            return Ok(vec![]);
+        };
+        let rows = self
+            .ledger
+            .run(async |db| ledger::seats::read(db, house.show.key, &seats).await)
+            .await?;
 
         let mut mismatches = Vec::new();
         for (row, copy) in rows.iter().zip(copies) {

@@ -17,15 +17,23 @@ pub(super) struct Run<T> {
 
 impl<T> Default for Coalesced<T> {
     fn default() -> Self {
-        Self { latest: RwLock::new(None), turn: Mutex::new(()) }
+        Self {
+            latest: RwLock::new(None),
+            turn: Mutex::new(()),
+        }
     }
 }
 
 impl<T: Clone> Coalesced<T> {
     /// The result of a run that began at `oldest` or later, which is `work` if there is no other.
     pub async fn since(&self, oldest: Instant, work: impl AsyncFnOnce(Option<Run<T>>) -> T) -> T {
-        let recent =
-            || self.latest.read().as_ref().filter(|run| run.began >= oldest).map(|run| run.result.clone());
+        let recent = || {
+            self.latest
+                .read()
+                .as_ref()
+                .filter(|run| run.began >= oldest)
+                .map(|run| run.result.clone())
+        };
         if let Some(result) = recent() {
             return result;
         }
@@ -36,7 +44,10 @@ impl<T: Clone> Coalesced<T> {
         let (began, previous) = (Instant::now(), self.latest.read().clone());
         // Boxed, so that callers who only wait do not carry the work's state.
         let result = Box::pin(work(previous)).await;
-        *self.latest.write() = Some(Run { began, result: result.clone() });
+        *self.latest.write() = Some(Run {
+            began,
+            result: result.clone(),
+        });
         result
     }
 }

@@ -54,7 +54,12 @@ pub struct Setup {
 impl Default for Setup {
     fn default() -> Self {
         let signing_keys = vec![rand::random::<u128>().to_string()];
-        Self { signing_keys, payments: PaymentSetup::default(), captcha: None, news: NewsSetup::default() }
+        Self {
+            signing_keys,
+            payments: PaymentSetup::default(),
+            captcha: None,
+            news: NewsSetup::default(),
+        }
     }
 }
 
@@ -70,17 +75,30 @@ impl Engine {
             passes.clone(),
             TicketCodes::new(&setup.signing_keys),
         ));
-        let payments = Arc::new(Payments::new(&stores.ledger, bookings.clone(), setup.payments));
-        let rooms =
-            Arc::new(Rooms::new(&stores, catalog.clone(), inventory.clone(), passes.clone(), setup.captcha));
+        let payments = Arc::new(Payments::new(
+            &stores.ledger,
+            bookings.clone(),
+            setup.payments,
+        ));
+        let rooms = Arc::new(Rooms::new(
+            &stores,
+            catalog.clone(),
+            inventory.clone(),
+            passes.clone(),
+            setup.captcha,
+        ));
         let waitlists = Arc::new(Waitlists {
             ledger: stores.ledger.clone(),
             inventory: inventory.clone(),
             bookings: bookings.clone(),
             passes,
         });
-        let tickets =
-            Arc::new(Tickets::new(&stores.ledger, catalog.clone(), bookings.clone(), &setup.news.operator));
+        let tickets = Arc::new(Tickets::new(
+            &stores.ledger,
+            catalog.clone(),
+            bookings.clone(),
+            &setup.news.operator,
+        ));
         let news = Arc::new(News::new(
             &stores.ledger,
             catalog.clone(),
@@ -88,7 +106,17 @@ impl Engine {
             tickets.clone(),
             setup.news,
         ));
-        Self { stores, catalog, inventory, bookings, payments, waitlists, rooms, tickets, news }
+        Self {
+            stores,
+            catalog,
+            inventory,
+            bookings,
+            payments,
+            waitlists,
+            rooms,
+            tickets,
+            news,
+        }
     }
 
     /// What a serving instance must keep running. None of them returns.
@@ -104,12 +132,18 @@ impl Engine {
         loops.extend(self.inventory.loops());
         loops.extend(self.payments.loops());
         loops.extend(self.news.loops());
-        let queues =
-            self.payments.providers().map(Queue::Refunds).chain(self.news.queues().map(Queue::Deliveries));
+        let queues = self
+            .payments
+            .providers()
+            .map(Queue::Refunds)
+            .chain(self.news.queues().map(Queue::Deliveries));
         loops.push(
             report_backlog(
                 self.stores.ledger.clone(),
-                queues.chain([Queue::CancelledShows]).map(Queue::name).collect(),
+                queues
+                    .chain([Queue::CancelledShows])
+                    .map(Queue::name)
+                    .collect(),
             )
             .boxed(),
         );
@@ -121,7 +155,11 @@ impl Stores {
     /// Migrates if asked to. If Postgres is merely out of reach, marks it down and leaves that to
     /// [`Self::watch`]; returns whether migrating is still owed.
     pub async fn prepare(&self, migrate: bool) -> ledger::Result<bool> {
-        let result = if migrate { self.ledger.migrate().await } else { self.ledger.ping().await };
+        let result = if migrate {
+            self.ledger.migrate().await
+        } else {
+            self.ledger.ping().await
+        };
         match result {
             Err(error) if error.is_transient() => {
                 if self.ledger.is_up() {

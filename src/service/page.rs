@@ -29,7 +29,9 @@ impl Paging {
     pub(super) fn rows_to_fetch(&self) -> Result<i64, Refusal> {
         match self.limit.unwrap_or(50) {
             limit @ 1..=200 => Ok(limit + 1),
-            limit => Err(Refusal::invalid(format!("limit: must be 1 to 200, not {limit}"))),
+            limit => Err(Refusal::invalid(format!(
+                "limit: must be 1 to 200, not {limit}"
+            ))),
         }
     }
 
@@ -38,7 +40,9 @@ impl Paging {
     }
 
     pub(super) fn after_number(&self) -> Result<i64, Refusal> {
-        self.cursor.as_ref().map_or(Ok(0), |cursor| cursor.parse().map_err(|_| foreign_cursor()))
+        self.cursor
+            .as_ref()
+            .map_or(Ok(0), |cursor| cursor.parse().map_err(|_| foreign_cursor()))
     }
 
     /// Reads a cursor made by [`timed_cursor`].
@@ -49,7 +53,10 @@ impl Paging {
             Some((DateTime::from_timestamp_micros(micros)?, key.parse().ok()?))
         };
 
-        self.cursor.as_ref().map(|cursor| parse(cursor).ok_or_else(foreign_cursor)).transpose()
+        self.cursor
+            .as_ref()
+            .map(|cursor| parse(cursor).ok_or_else(foreign_cursor))
+            .transpose()
     }
 }
 
@@ -62,12 +69,22 @@ pub(super) fn timed_cursor(time: Moment, key: impl std::fmt::Display) -> String 
 }
 
 impl<T> Page<T> {
-    pub(super) fn new(mut items: Vec<T>, rows_to_fetch: i64, cursor_of: impl Fn(&T) -> String) -> Self {
+    pub(super) fn new(
+        mut items: Vec<T>,
+        rows_to_fetch: i64,
+        cursor_of: impl Fn(&T) -> String,
+    ) -> Self {
         let has_more = items.len() as i64 == rows_to_fetch && items.pop().is_some();
-        Self { next_cursor: items.last().filter(|_| has_more).map(cursor_of), items }
+        Self {
+            next_cursor: items.last().filter(|_| has_more).map(cursor_of),
+            items,
+        }
     }
 
     pub fn map<U>(self, shape: impl FnMut(T) -> U) -> Page<U> {
-        Page { items: self.items.into_iter().map(shape).collect(), next_cursor: self.next_cursor }
+        Page {
+            items: self.items.into_iter().map(shape).collect(),
+            next_cursor: self.next_cursor,
+        }
     }
 }

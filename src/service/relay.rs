@@ -37,7 +37,11 @@ pub(super) async fn relay(
     queue: Queue<'_>,
     work: impl AsyncFnOnce(&Job) -> Result<Step> + Copy,
 ) {
-    let lease = if matches!(queue, Queue::Deliveries(_)) { DELIVERY_LEASE } else { LEASE };
+    let lease = if matches!(queue, Queue::Deliveries(_)) {
+        DELIVERY_LEASE
+    } else {
+        LEASE
+    };
     loop {
         let jobs = ledger
             .run(async |db| outbox::claim(db, queue, JOBS_AT_ONCE, lease).await)
@@ -56,8 +60,12 @@ pub(super) async fn relay(
                 let note = || {
                     ledger.run(async |db| match &step {
                         Step::Done => outbox::finish(db, &job).await,
-                        Step::Continue => outbox::postpone(db, &job, Some(Duration::ZERO), None).await,
-                        Step::Wait => outbox::postpone(db, &job, Some(backoff(job.attempts)), None).await,
+                        Step::Continue => {
+                            outbox::postpone(db, &job, Some(Duration::ZERO), None).await
+                        }
+                        Step::Wait => {
+                            outbox::postpone(db, &job, Some(backoff(job.attempts)), None).await
+                        }
                         Step::Failed(why) => {
                             outbox::postpone(db, &job, Some(backoff(job.attempts)), Some(why)).await
                         }
@@ -88,10 +96,14 @@ pub(super) async fn report_backlog(ledger: Ledger, mut queues: Vec<String>) {
             queues.extend(new);
             for queue in &queues {
                 let empty = Backlog::default();
-                let found = backlog.iter().find(|found| found.queue == *queue).unwrap_or(&empty);
+                let found = backlog
+                    .iter()
+                    .find(|found| found.queue == *queue)
+                    .unwrap_or(&empty);
                 gauge!("hotseat_outbox_jobs", "queue" => queue.clone()).set(found.jobs as f64);
                 gauge!("hotseat_outbox_parked", "queue" => queue.clone()).set(found.parked as f64);
-                gauge!("hotseat_outbox_age_seconds", "queue" => queue.clone()).set(found.oldest_seconds);
+                gauge!("hotseat_outbox_age_seconds", "queue" => queue.clone())
+                    .set(found.oldest_seconds);
             }
         }
         sleep(REPORT_EVERY).await;

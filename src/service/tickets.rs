@@ -50,13 +50,29 @@ pub struct CheckIn {
 }
 
 fn ticket_of(seated: Seated, id: TicketId) -> Result<Ticket> {
-    Ok(seated.tickets.into_iter().find(|ticket| ticket.id == id).ok_or(Refusal::NotFound("ticket"))?)
+    Ok(seated
+        .tickets
+        .into_iter()
+        .find(|ticket| ticket.id == id)
+        .ok_or(Refusal::NotFound("ticket"))?)
 }
 
 impl Tickets {
-    pub fn new(ledger: &Ledger, catalog: Arc<Catalog>, bookings: Arc<Bookings>, operator: &str) -> Self {
+    pub fn new(
+        ledger: &Ledger,
+        catalog: Arc<Catalog>,
+        bookings: Arc<Bookings>,
+        operator: &str,
+    ) -> Self {
         let (press, press_queue) = (Semaphore::new(1), Semaphore::new(MAX_WAITING_PRINTS));
-        Self { ledger: ledger.clone(), catalog, bookings, operator: operator.into(), press, press_queue }
+        Self {
+            ledger: ledger.clone(),
+            catalog,
+            bookings,
+            operator: operator.into(),
+            press,
+            press_queue,
+        }
     }
 
     pub async fn ticket(&self, caller: &Caller, id: TicketId) -> Result<Ticket> {
@@ -64,8 +80,15 @@ impl Tickets {
     }
 
     pub(super) async fn billing(ledger: &Ledger, show: &Id) -> Result<Billing> {
-        let (movie, theatre, screen) = ledger.run(async |db| venues::names_of_show(db, show).await).await?;
-        Ok(Billing { title: movie.title, theatre: theatre.name, address: theatre.address, screen })
+        let (movie, theatre, screen) = ledger
+            .run(async |db| venues::names_of_show(db, show).await)
+            .await?;
+        Ok(Billing {
+            title: movie.title,
+            theatre: theatre.name,
+            address: theatre.address,
+            screen,
+        })
     }
 
     pub async fn pdf(&self, caller: &Caller, id: BookingId) -> Result<Vec<u8>> {
@@ -73,7 +96,12 @@ impl Tickets {
         if tickets.is_empty() {
             return Err(Refusal::NotFound("tickets: the booking is not a sale").into());
         }
-        self.print(Self::billing(&self.ledger, &house.show.id).await?, house, tickets).await
+        self.print(
+            Self::billing(&self.ledger, &house.show.id).await?,
+            house,
+            tickets,
+        )
+        .await
     }
 
     pub(super) async fn print(
@@ -82,20 +110,28 @@ impl Tickets {
         house: House,
         tickets: Vec<Ticket>,
     ) -> Result<Vec<u8>> {
-        let _place = self.press_queue.try_acquire().map_err(|_| Error::OVERLOADED)?;
+        let _place = self
+            .press_queue
+            .try_acquire()
+            .map_err(|_| Error::OVERLOADED)?;
         let (_turn, operator) = (self.press.acquire().await, self.operator.clone());
-        let printing =
-            tokio::task::spawn_blocking(move || ticket_pdf::render(&operator, &billing, &house, &tickets));
-        printing.await.map_err(|error| Error::Internal(error.to_string().into()))
+        let printing = tokio::task::spawn_blocking(move || {
+            ticket_pdf::render(&operator, &billing, &house, &tickets)
+        });
+        printing
+            .await
+            .map_err(|error| Error::Internal(error.to_string().into()))
     }
 
     /// A ticket that has been used stays used.
     pub async fn reissue(&self, caller: &Caller, id: TicketId) -> Result<Ticket> {
-        let reissuing = self.bookings.transition(caller, id.booking, async |db, locked| {
-            let reissued = locked.booking.reissue(&locked.house, id.seat)?;
-            tickets::set_issue(db, &locked.booking, id.seat).await?;
-            locked.record(db, reissued).await
-        });
+        let reissuing = self
+            .bookings
+            .transition(caller, id.booking, async |db, locked| {
+                let reissued = locked.booking.reissue(&locked.house, id.seat)?;
+                tickets::set_issue(db, &locked.booking, id.seat).await?;
+                locked.record(db, reissued).await
+            });
         ticket_of(reissuing.await?.0, id)
     }
 
@@ -112,7 +148,11 @@ impl Tickets {
     }
 
     async fn admit(&self, scan: &Scan) -> Result<CheckIn> {
-        let stub = self.bookings.codes.read(&scan.code).ok_or(Refusal::InvalidTicket(TicketFault::Forged))?;
+        let stub = self
+            .bookings
+            .codes
+            .read(&scan.code)
+            .ok_or(Refusal::InvalidTicket(TicketFault::Forged))?;
         let House { show, layout, .. } = self.catalog.house(&scan.show_id).await?;
         if stub.show != show.key {
             return Err(Refusal::InvalidTicket(TicketFault::WrongShow).into());
@@ -122,28 +162,45 @@ impl Tickets {
             .ledger
             .run(async |db| tickets::check_in(db, &stub, scan.scan_id.as_ref(), is_cancelled).await)
             .await?;
-        let (seat, category) =
-            (layout.seat(stub.ticket.seat).id.clone(), layout.category_of(stub.ticket.seat).clone());
+        let (seat, category) = (
+            layout.seat(stub.ticket.seat).id.clone(),
+            layout.category_of(stub.ticket.seat).clone(),
+        );
         if is_first {
-            Ok(CheckIn { ticket_id: stub.ticket, seat, category, checked_in_at })
+            Ok(CheckIn {
+                ticket_id: stub.ticket,
+                seat,
+                category,
+                checked_in_at,
+            })
         } else {
-            Err(Refusal::AlreadyCheckedIn { seat, checked_in_at }.into())
+            Err(Refusal::AlreadyCheckedIn {
+                seat,
+                checked_in_at,
+            }
+            .into())
         }
     }
 
     pub async fn undo_check_in(&self, caller: &Caller, id: TicketId) -> Result<()> {
-        let undoing = self.bookings.transition(caller, id.booking, async |db, locked| {
-            locked.booking.require_ticket(id.seat)?;
-            let was_used = tickets::undo_check_in(db, locked.booking.show_key, id.seat).await?;
-            let undone =
-                was_used.then(|| Event::CheckInUndone { seat: locked.house.layout.seat(id.seat).id.clone() });
-            locked.record_any(db, undone).await
-        });
+        let undoing = self
+            .bookings
+            .transition(caller, id.booking, async |db, locked| {
+                locked.booking.require_ticket(id.seat)?;
+                let was_used = tickets::undo_check_in(db, locked.booking.show_key, id.seat).await?;
+                let undone = was_used.then(|| Event::CheckInUndone {
+                    seat: locked.house.layout.seat(id.seat).id.clone(),
+                });
+                locked.record_any(db, undone).await
+            });
         undoing.await.map(drop)
     }
 
     pub async fn attendance(&self, show: &Id) -> Result<Attendance> {
         let key = self.catalog.house(show).await?.show.key;
-        Ok(self.ledger.run(async |db| tickets::attendance(db, key).await).await?)
+        Ok(self
+            .ledger
+            .run(async |db| tickets::attendance(db, key).await)
+            .await?)
     }
 }

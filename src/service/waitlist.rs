@@ -14,8 +14,8 @@ use super::catalog::Saved;
 use super::inventory::Inventory;
 use super::relay::report;
 use crate::domain::{
-    Booking, Caller, Contact, House, Line, MAX_BOOKING_SEATS, Mark, Passes, Refusal, Role, Status, UserId,
-    WaitlistEntry, WaitlistState, within,
+    Booking, Caller, Contact, House, Line, MAX_BOOKING_SEATS, Mark, Passes, Refusal, Role, Status,
+    UserId, WaitlistEntry, WaitlistState, within,
 };
 use crate::ledger::{Ledger, bookings, waitlist};
 
@@ -50,23 +50,35 @@ pub struct Waiter {
 
 impl Waiter {
     pub fn state(&self) -> WaitlistState {
-        let unserved = if self.position.is_some() { WaitlistState::Waiting } else { WaitlistState::Lapsed };
-        self.offer.as_ref().map_or(unserved, |offer| offer.booking.waitlist_state())
+        let unserved = if self.position.is_some() {
+            WaitlistState::Waiting
+        } else {
+            WaitlistState::Lapsed
+        };
+        self.offer
+            .as_ref()
+            .map_or(unserved, |offer| offer.booking.waitlist_state())
     }
 }
 
 impl Waitlists {
     async fn find(&self, house: &House, user: &UserId) -> Result<Option<Waiter>> {
         let read = self.ledger.run(async |db| {
-            let Some(entry) = waitlist::get(db, house.show.key, user).await? else { return Ok(None) };
+            let Some(entry) = waitlist::get(db, house.show.key, user).await? else {
+                return Ok(None);
+            };
             let seat = |booking: Booking| self.bookings.seated(booking, house.clone());
             Ok(Some(match entry.offer {
-                Some(offer) => {
-                    Waiter { position: None, offer: bookings::get(db, offer).await?.map(seat), entry }
-                }
-                None if house.show.has_stopped_selling(Utc::now()) => {
-                    Waiter { position: None, offer: None, entry }
-                }
+                Some(offer) => Waiter {
+                    position: None,
+                    offer: bookings::get(db, offer).await?.map(seat),
+                    entry,
+                },
+                None if house.show.has_stopped_selling(Utc::now()) => Waiter {
+                    position: None,
+                    offer: None,
+                    entry,
+                },
                 None => Waiter {
                     position: Some(waitlist::position(db, house.show.key, &entry).await?),
                     offer: None,
@@ -78,7 +90,10 @@ impl Waitlists {
     }
 
     pub async fn get(&self, caller: &Caller, house: &House) -> Result<Waiter> {
-        Ok(self.find(house, caller.fan()?).await?.ok_or(Refusal::NotFound("entry on the waitlist"))?)
+        Ok(self
+            .find(house, caller.fan()?)
+            .await?
+            .ok_or(Refusal::NotFound("entry on the waitlist"))?)
     }
 
     pub async fn join(
@@ -96,16 +111,24 @@ impl Waitlists {
         if request.count > show.terms.max_seats_per_user {
             return Err(house.over_cap().into());
         }
-        let category = request.category.as_ref().map(|name| house.layout.find_category(name)).transpose()?;
+        let category = request
+            .category
+            .as_ref()
+            .map(|name| house.layout.find_category(name))
+            .transpose()?;
         let created = match self.find(house, user).await? {
             Some(waiter) if waiter.state() == WaitlistState::Offered => {
-                return Ok(Saved { created: false, item: waiter });
+                return Ok(Saved {
+                    created: false,
+                    item: waiter,
+                });
             }
             Some(waiter) if waiter.state() == WaitlistState::Waiting => false,
             ended => {
                 if caller.role != Role::Admin
                     && let Some(pass) =
-                        self.passes.admission_to(show, user, request.admission_token.as_deref())?
+                        self.passes
+                            .admission_to(show, user, request.admission_token.as_deref())?
                 {
                     pass.check_time(now)?;
                 }
@@ -119,17 +142,30 @@ impl Waitlists {
         let category = category.map(|index| &house.layout.categories[usize::from(index)]);
         self.ledger
             .run(async |db| {
-                waitlist::put(db, show.key, user, request.count as i32, category, request.contact.as_ref())
-                    .await
+                waitlist::put(
+                    db,
+                    show.key,
+                    user,
+                    request.count as i32,
+                    category,
+                    request.contact.as_ref(),
+                )
+                .await
             })
             .await?;
-        Ok(Saved { created, item: self.get(caller, house).await? })
+        Ok(Saved {
+            created,
+            item: self.get(caller, house).await?,
+        })
     }
 
     /// Held seats may still come to the public. Those on offer do not, nor accessible ones unasked.
     async fn check_too_few(&self, house: &House, count: u32, category: Option<u8>) -> Result<()> {
         let map = self.inventory.latest_seat_map(house).await?;
-        let on_offer = self.ledger.run(async |db| waitlist::seats_on_offer(db, house.show.key).await).await?;
+        let on_offer = self
+            .ledger
+            .run(async |db| waitlist::seats_on_offer(db, house.show.key).await)
+            .await?;
         let on_offer: HashSet<_> = on_offer.into_iter().collect();
         let unsold = (0..).zip(&house.layout.seats).filter(|(number, seat)| {
             matches!(map.bitmaps.mark(*number), Mark::Available | Mark::Held)
@@ -158,15 +194,24 @@ impl Waitlists {
     async fn end(&self, waiter: &Waiter) -> Result<()> {
         if let Some(offer) = &waiter.offer {
             let declining =
-                self.bookings.transition(&Caller::SYSTEM, offer.booking.id, async |db, locked| {
-                    let is_open = locked.booking.status == Status::PendingPayment;
-                    let lapsed = locked.booking.lapse_offer(locked.now);
-                    let ended = if is_open && lapsed.is_none() { locked.booking.release()? } else { lapsed };
-                    locked.record_any(db, ended).await
-                });
+                self.bookings
+                    .transition(&Caller::SYSTEM, offer.booking.id, async |db, locked| {
+                        let is_open = locked.booking.status == Status::PendingPayment;
+                        let lapsed = locked.booking.lapse_offer(locked.now);
+                        let ended = if is_open && lapsed.is_none() {
+                            locked.booking.release()?
+                        } else {
+                            lapsed
+                        };
+                        locked.record_any(db, ended).await
+                    });
             declining.await?;
         }
-        Ok(self.ledger.run(async |db| waitlist::delete(db, &waiter.entry).await).await.map(drop)?)
+        Ok(self
+            .ledger
+            .run(async |db| waitlist::delete(db, &waiter.entry).await)
+            .await
+            .map(drop)?)
     }
 
     pub async fn pass_on_offers(self: Arc<Self>) {
@@ -178,11 +223,13 @@ impl Waitlists {
                 .unwrap_or_default();
             let mut is_behind = due.len() as i64 == OFFERS_A_LOOK;
             for offer in due {
-                let lapsing = self.bookings.transition(&Caller::SYSTEM, offer, async |db, locked| {
-                    let lapsed = locked.booking.lapse_offer(locked.now);
-                    locked.record_any(db, lapsed).await?;
-                    waitlist::watch_offer(db, &locked.booking).await
-                });
+                let lapsing =
+                    self.bookings
+                        .transition(&Caller::SYSTEM, offer, async |db, locked| {
+                            let lapsed = locked.booking.lapse_offer(locked.now);
+                            locked.record_any(db, lapsed).await?;
+                            waitlist::watch_offer(db, &locked.booking).await
+                        });
                 if let Err(error) = lapsing.await {
                     report("waitlist", &error);
                     is_behind = false;

@@ -6,7 +6,10 @@ async fn sound_world() -> World {
     world.fan("asha").buy(&["A1"]).await;
     world.fan("ravi").buy(&["A2"]).await;
     world.fan("mina").hold(&["A3"]).await.expect(201);
-    eventually(json!(["A1", "A2", "A3"]), async || world.public().unavailable().await).await;
+    eventually(json!(["A1", "A2", "A3"]), async || {
+        world.public().unavailable().await
+    })
+    .await;
     world.assert_audit_is_clean();
     world
 }
@@ -26,17 +29,38 @@ async fn each_kind_of_breach_in_postgres_is_named() {
     let world = sound_world().await;
     world.flush_redis();
     let tables = ["booking", "show_seat", "ticket_seat", "payment"];
-    world.sql(&tables.map(|table| format!("CREATE TABLE sound_{table} AS TABLE {table};")).concat()).await;
+    world
+        .sql(
+            &tables
+                .map(|table| format!("CREATE TABLE sound_{table} AS TABLE {table};"))
+                .concat(),
+        )
+        .await;
     let planted = [
-        ("UPDATE booking SET seats = '{0}' WHERE user_id = 'ravi'", "DOUBLE_SALE seat A1"),
-        ("UPDATE booking SET seats = '{0}' WHERE user_id = 'mina'", "DOUBLE_HOLD seat A1"),
-        ("UPDATE booking SET seats = '{2,3}' WHERE user_id = 'mina'", "MISSING_CLAIM seat A4"),
+        (
+            "UPDATE booking SET seats = '{0}' WHERE user_id = 'ravi'",
+            "DOUBLE_SALE seat A1",
+        ),
+        (
+            "UPDATE booking SET seats = '{0}' WHERE user_id = 'mina'",
+            "DOUBLE_HOLD seat A1",
+        ),
+        (
+            "UPDATE booking SET seats = '{2,3}' WHERE user_id = 'mina'",
+            "MISSING_CLAIM seat A4",
+        ),
         (
             "UPDATE show_seat SET taken_until = now() + interval '1 minute' WHERE seat = 0",
             "MISSING_CLAIM seat A1",
         ),
-        ("UPDATE booking SET status = 'RELEASED' WHERE user_id = 'mina'", "STRANDED_SEAT seat A3"),
-        ("DELETE FROM ticket_seat WHERE seat = 1", "MISSING_TICKET seat A2"),
+        (
+            "UPDATE booking SET status = 'RELEASED' WHERE user_id = 'mina'",
+            "STRANDED_SEAT seat A3",
+        ),
+        (
+            "DELETE FROM ticket_seat WHERE seat = 1",
+            "MISSING_TICKET seat A2",
+        ),
         (
             "INSERT INTO ticket_seat SELECT show_key, 2, id FROM booking WHERE user_id = 'mina'",
             "STRAY_TICKET seat A3",
@@ -50,7 +74,9 @@ async fn each_kind_of_breach_in_postgres_is_named() {
         world
             .sql(
                 &tables
-                    .map(|table| format!("DELETE FROM {table}; INSERT INTO {table} TABLE sound_{table};"))
+                    .map(|table| {
+                        format!("DELETE FROM {table}; INSERT INTO {table} TABLE sound_{table};")
+                    })
                     .concat(),
             )
             .await;
@@ -73,5 +99,9 @@ async fn each_kind_of_breach_in_redis_is_named_and_a_rebuild_mends_it() {
 async fn an_audit_that_cannot_be_made_is_not_a_breach() {
     let audit = World::new().await.run(&["audit", "noon"]);
     assert_eq!(audit.status.code(), Some(2));
-    assert!(String::from_utf8(audit.stderr).unwrap().contains("show noon: there is no such show"));
+    assert!(
+        String::from_utf8(audit.stderr)
+            .unwrap()
+            .contains("show noon: there is no such show")
+    );
 }

@@ -6,21 +6,29 @@ use crate::support::*;
 
 async fn lock_table(world: &World, table: &str) -> sqlx::PgConnection {
     let mut db = world.database().await;
-    db.execute(sqlx::AssertSqlSafe(format!("BEGIN; LOCK TABLE {table}"))).await.unwrap();
+    db.execute(sqlx::AssertSqlSafe(format!("BEGIN; LOCK TABLE {table}")))
+        .await
+        .unwrap();
     db
 }
 
 async fn until_waiting(world: &World, backends: i64) {
-    let waiting = "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    let waiting =
+        "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
     eventually(true, async || world.count(waiting).await >= backends).await;
 }
 
 #[tokio::test]
 async fn a_stale_show_grants_nothing_until_it_is_synced() {
     let world = World::new().await;
-    world.public().get("/v1/shows/night/seatmap").await.expect(200);
+    world
+        .public()
+        .get("/v1/shows/night/seatmap")
+        .await
+        .expect(200);
     let (key, asha) = (world.redis_key().await, world.fan("asha"));
-    let lapse = "return redis.call('HSET', KEYS[1], 'meta', struct.pack('>c8ddd', '12345678', 0, 1, 0))";
+    let lapse =
+        "return redis.call('HSET', KEYS[1], 'meta', struct.pack('>c8ddd', '12345678', 0, 1, 0))";
     world.redis.nodes[world.redis.primary_of(&key).unwrap()]
         .command::<()>(&["EVAL", lapse, "1", &key])
         .unwrap();
@@ -44,12 +52,20 @@ async fn taking_over_a_lapsed_seat_raises_its_version_so_that_an_old_copy_loses(
 #[tokio::test]
 async fn a_hold_whose_seat_has_gone_at_the_last_moment_neither_buys_it_nor_frees_it() {
     let world = World::new().await;
-    let (asha, hold) = (world.fan("asha"), world.fan("asha").hold(&["A1", "A2"]).await.expect(201));
-    world.sql("UPDATE show_seat SET owner = gen_random_uuid() WHERE seat = 0").await;
+    let (asha, hold) = (
+        world.fan("asha"),
+        world.fan("asha").hold(&["A1", "A2"]).await.expect(201),
+    );
+    world
+        .sql("UPDATE show_seat SET owner = gen_random_uuid() WHERE seat = 0")
+        .await;
     asha.confirm(&hold).await.refused(409, "HOLD_LOST");
     asha.release(&hold).await.expect(200);
     assert_eq!(
-        [world.count("ticket_seat").await, world.count("show_seat WHERE taken_until > now()").await],
+        [
+            world.count("ticket_seat").await,
+            world.count("show_seat WHERE taken_until > now()").await
+        ],
         [0, 1]
     );
 }
@@ -60,15 +76,25 @@ async fn two_late_payments_at_once_cannot_pass_the_cap_together() {
     let (asha, mut holds) = (world.fan("asha"), Vec::new());
     for seat in ["A1", "A2"] {
         holds.push(asha.hold(&[seat]).await.expect(201));
-        eventually(holds.len() as i64, async || world.count("booking WHERE status = 'EXPIRED'").await).await;
+        eventually(holds.len() as i64, async || {
+            world.count("booking WHERE status = 'EXPIRED'").await
+        })
+        .await;
     }
     let sales_wait = lock_table(&world, "ticket_seat").await;
     let let_go = async {
         until_waiting(&world, 2).await;
         drop(sales_wait);
     };
-    let (first, second, ()) = tokio::join!(asha.confirm(&holds[0]), asha.confirm(&holds[1]), let_go);
-    assert_eq!([first.status.min(second.status), first.status.max(second.status)], [200, 409]);
+    let (first, second, ()) =
+        tokio::join!(asha.confirm(&holds[0]), asha.confirm(&holds[1]), let_go);
+    assert_eq!(
+        [
+            first.status.min(second.status),
+            first.status.max(second.status)
+        ],
+        [200, 409]
+    );
 }
 
 #[tokio::test]
@@ -83,7 +109,11 @@ async fn changing_a_booking_reads_its_own_seats_and_not_the_whole_show() {
         .expect(200);
     world.put_show("night", json!({})).await.expect(200);
     let house: Vec<_> = (3..=5_000).map(|seat| format!("A{seat}")).collect();
-    world.admin().put("/v1/shows/night/blocks/house", json!({"seats": house})).await.expect(201);
+    world
+        .admin()
+        .put("/v1/shows/night/blocks/house", json!({"seats": house}))
+        .await
+        .expect(201);
     let hold = world.fan("asha").hold(&["A1", "A2"]).await.expect(201);
     // A backend reports what it has read when it ends.
     let rows_read = async |world: &mut World| {
@@ -97,12 +127,19 @@ async fn changing_a_booking_reads_its_own_seats_and_not_the_whole_show() {
         })
         .await;
         let sql = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'show_seat'";
-        let rows: i64 = sqlx::query_scalar(sql).fetch_one(&mut world.database().await).await.unwrap();
+        let rows: i64 = sqlx::query_scalar(sql)
+            .fetch_one(&mut world.database().await)
+            .await
+            .unwrap();
         world.start_instance();
         rows
     };
     let before = rows_read(&mut world).await;
     world.fan("asha").confirm(&hold).await.expect(200);
-    world.admin().act(&hold, "cancel", Value::Null).await.expect(200);
+    world
+        .admin()
+        .act(&hold, "cancel", Value::Null)
+        .await
+        .expect(200);
     assert!(rows_read(&mut world).await - before < 100);
 }

@@ -7,7 +7,9 @@ use crate::support::*;
 
 async fn world_with(settings: &[(&'static str, &str)]) -> World {
     let mut world = World::empty().await;
-    settings.iter().for_each(|(name, value)| world.set(name, value));
+    settings
+        .iter()
+        .for_each(|(name, value)| world.set(name, value));
     world.start_instance();
     world.publish_cinema(json!({})).await;
     world
@@ -15,13 +17,23 @@ async fn world_with(settings: &[(&'static str, &str)]) -> World {
 
 async fn is_limited(client: Client) -> bool {
     let answer = client.hold(&["A1"]).await;
-    assert_eq!(answer.status == 429, answer.headers.get("retry-after").is_some_and(|wait| wait != "1"));
+    assert_eq!(
+        answer.status == 429,
+        answer
+            .headers
+            .get("retry-after")
+            .is_some_and(|wait| wait != "1")
+    );
     answer.body["error"] == "RATE_LIMITED"
 }
 
 #[tokio::test]
 async fn users_and_devices_are_limited_each_by_itself() {
-    let world = world_with(&[("HOTSEAT_USER_RATE_LIMIT", "1"), ("HOTSEAT_DEVICE_RATE_LIMIT", "1")]).await;
+    let world = world_with(&[
+        ("HOTSEAT_USER_RATE_LIMIT", "1"),
+        ("HOTSEAT_DEVICE_RATE_LIMIT", "1"),
+    ])
+    .await;
     let on = |user, device| world.fan(user).header("x-device-id", device);
     let calls = [
         (world.fan("asha"), false),
@@ -35,15 +47,28 @@ async fn users_and_devices_are_limited_each_by_itself() {
     for (client, expected) in calls {
         assert_eq!(is_limited(client).await, expected);
     }
-    world.fan("asha").post(&format!("{ROOM}/join"), Value::Null).await.refused(429, "RATE_LIMITED");
+    world
+        .fan("asha")
+        .post(&format!("{ROOM}/join"), Value::Null)
+        .await
+        .refused(429, "RATE_LIMITED");
 }
 
 #[tokio::test]
 async fn a_forwarded_address_is_believed_only_from_a_trusted_proxy() {
-    for (proxy, expected) in [("127.0.0.1", [false, false, true]), ("10.0.0.0/8", [false, true, true])] {
-        let world =
-            world_with(&[("HOTSEAT_ADDRESS_RATE_LIMIT", "1"), ("HOTSEAT_TRUSTED_PROXIES", proxy)]).await;
-        for (hops, expected) in ["192.0.2.1", "192.0.2.2", "192.0.2.3, 192.0.2.1"].into_iter().zip(expected) {
+    for (proxy, expected) in [
+        ("127.0.0.1", [false, false, true]),
+        ("10.0.0.0/8", [false, true, true]),
+    ] {
+        let world = world_with(&[
+            ("HOTSEAT_ADDRESS_RATE_LIMIT", "1"),
+            ("HOTSEAT_TRUSTED_PROXIES", proxy),
+        ])
+        .await;
+        for (hops, expected) in ["192.0.2.1", "192.0.2.2", "192.0.2.3, 192.0.2.1"]
+            .into_iter()
+            .zip(expected)
+        {
             assert_eq!(
                 is_limited(world.fan(hops).header("x-forwarded-for", hops)).await,
                 expected,
@@ -57,7 +82,10 @@ async fn a_forwarded_address_is_believed_only_from_a_trusted_proxy() {
 async fn seats_cannot_be_kept_for_ever_by_holding_them_again() {
     let world = World::with_show(json!({"hold_seconds": 2})).await;
     let bot = world.fan("bot");
-    let best = bot.request_hold("night", json!({"count": 2})).await.expect(201);
+    let best = bot
+        .request_hold("night", json!({"count": 2}))
+        .await
+        .expect(201);
     let seat = best["seats"][0].as_str().unwrap();
     eventually(true, async || {
         // Taking back another seat in between is no way round.
@@ -65,10 +93,14 @@ async fn seats_cannot_be_kept_for_ever_by_holding_them_again() {
         if decoy.status == 201 {
             bot.release(&decoy.body).await;
         }
-        bot.hold(&[seat]).await.body["message"].to_string().contains("over and over")
+        bot.hold(&[seat]).await.body["message"]
+            .to_string()
+            .contains("over and over")
     })
     .await;
-    bot.request_hold("night", json!({"count": 2})).await.expect(201);
+    bot.request_hold("night", json!({"count": 2}))
+        .await
+        .expect(201);
 }
 
 #[tokio::test]
@@ -89,8 +121,17 @@ async fn joining_can_need_a_solved_captcha() {
     guard_the_show(&world, json!({})).await;
     let join = async |body| world.fan("asha").post(&format!("{ROOM}/join"), body).await;
     join(Value::Null).await.refused(403, "CAPTCHA_FAILED");
-    join(json!({"captcha_token": "guessed"})).await.refused(403, "CAPTCHA_FAILED");
-    join(json!({"captcha_token": "broken"})).await.refused(503, "UNAVAILABLE");
+    join(json!({"captcha_token": "guessed"}))
+        .await
+        .refused(403, "CAPTCHA_FAILED");
+    join(json!({"captcha_token": "broken"}))
+        .await
+        .refused(503, "UNAVAILABLE");
     let joined = join(json!({"captcha_token": "solved"})).await.expect(200);
-    assert_eq!(join(json!({"queue_token": joined["queue_token"]})).await.expect(200)["number"], 0);
+    assert_eq!(
+        join(json!({"queue_token": joined["queue_token"]}))
+            .await
+            .expect(200)["number"],
+        0
+    );
 }

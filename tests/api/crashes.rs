@@ -9,7 +9,8 @@ async fn die_while_committing(world: &mut World) -> sqlx::PgConnection {
     world.start_instance();
     let (stall, asha) = (world.stall_commits().await, world.fan("asha").key("one"));
     let body = json!({"seats": ["A1", "A2"]}).to_string();
-    let request = tokio::spawn(async move { asha.try_send("POST", "/v1/shows/night/holds", body).await });
+    let request =
+        tokio::spawn(async move { asha.try_send("POST", "/v1/shows/night/holds", body).await });
     world.until_a_commit_is_stalled().await;
     world.kill_instance(0);
     assert!(request.await.unwrap().is_err());
@@ -27,7 +28,12 @@ async fn die_between_script_and_commit() -> World {
 #[tokio::test]
 async fn after_a_death_before_the_commit_the_retry_makes_the_booking() {
     let world = die_between_script_and_commit().await;
-    world.fan("asha").key("one").hold(&["A1", "A2"]).await.expect(201);
+    world
+        .fan("asha")
+        .key("one")
+        .hold(&["A1", "A2"])
+        .await
+        .expect(201);
     assert_eq!(world.count("booking").await, 1);
     world.assert_audit_is_clean();
 }
@@ -35,8 +41,16 @@ async fn after_a_death_before_the_commit_the_retry_makes_the_booking() {
 #[tokio::test]
 async fn after_a_death_before_the_commit_the_seats_come_back_by_themselves() {
     let world = die_between_script_and_commit().await;
-    eventually(201, async || world.fan("ravi").hold(&["A1", "A2"]).await.status).await;
-    world.fan("asha").key("one").hold(&["A1", "A2"]).await.refused(409, "SEATS_UNAVAILABLE");
+    eventually(201, async || {
+        world.fan("ravi").hold(&["A1", "A2"]).await.status
+    })
+    .await;
+    world
+        .fan("asha")
+        .key("one")
+        .hold(&["A1", "A2"])
+        .await
+        .refused(409, "SEATS_UNAVAILABLE");
 }
 
 #[tokio::test]
@@ -45,9 +59,21 @@ async fn after_a_death_before_the_apply_the_retry_gets_the_booking() {
     drop(die_while_committing(&mut world).await);
     eventually(1, async || world.count("booking").await).await;
 
-    let hold = world.fan("asha").key("one").hold(&["A1", "A2"]).await.expect(200);
-    assert_eq!((world.count("booking").await, &hold["status"]), (1, &json!("PENDING_PAYMENT")));
-    world.fan("ravi").hold(&["A1"]).await.refused(409, "SEATS_UNAVAILABLE");
+    let hold = world
+        .fan("asha")
+        .key("one")
+        .hold(&["A1", "A2"])
+        .await
+        .expect(200);
+    assert_eq!(
+        (world.count("booking").await, &hold["status"]),
+        (1, &json!("PENDING_PAYMENT"))
+    );
+    world
+        .fan("ravi")
+        .hold(&["A1"])
+        .await
+        .refused(409, "SEATS_UNAVAILABLE");
     world.fan("asha").release(&hold).await.expect(200);
     world.fan("ravi").hold(&["A1", "A2"]).await.expect(201);
 }
@@ -57,7 +83,11 @@ async fn after_a_death_before_the_apply_nobody_else_gets_the_seats() {
     let mut world = World::new().await;
     drop(die_while_committing(&mut world).await);
     let refused_until_shown = async || {
-        world.fan("ravi").hold(&["A1"]).await.refused(409, "SEATS_UNAVAILABLE");
+        world
+            .fan("ravi")
+            .hold(&["A1"])
+            .await
+            .refused(409, "SEATS_UNAVAILABLE");
         world.public().unavailable().await
     };
     eventually(1, async || world.count("booking").await).await;
@@ -71,7 +101,10 @@ async fn holds_that_expire_while_no_instance_runs_are_free_at_the_next_start() {
     let key = world.redis_key().await;
     eventually(1, async || world.redis::<u32>(&["HEXISTS", &key, "p0"])).await;
     world.kill_instance(0);
-    eventually(1, async || world.count("booking WHERE expires_at < now()").await).await;
+    eventually(1, async || {
+        world.count("booking WHERE expires_at < now()").await
+    })
+    .await;
 
     world.start_instance();
     assert_eq!(world.public().unavailable().await, json!([]));
@@ -84,8 +117,13 @@ async fn a_client_that_hangs_up_leaves_nothing_half_done() {
     let world = World::new().await;
     let hold = world.fan("asha").hold(&["A1"]).await.expect(201);
     let stall = world.stall_commits().await;
-    let mut client = tokio::net::TcpStream::connect(world.instances[0].api).await.unwrap();
-    let (id, key) = (hold["booking_id"].as_str().unwrap(), &world.secrets.booking_key);
+    let mut client = tokio::net::TcpStream::connect(world.instances[0].api)
+        .await
+        .unwrap();
+    let (id, key) = (
+        hold["booking_id"].as_str().unwrap(),
+        &world.secrets.booking_key,
+    );
     let request = format!(
         "POST /v1/bookings/{id}/release HTTP/1.1\r\nhost: test\r\nauthorization: Bearer {key}\r\n\r\n"
     );
@@ -95,6 +133,11 @@ async fn a_client_that_hangs_up_leaves_nothing_half_done() {
     world.public().get("/healthz").await.expect(200);
 
     drop(stall);
-    eventually(1.0, async || world.metric(r#"hotseat_transitions_total{event="released"}"#).await).await;
+    eventually(1.0, async || {
+        world
+            .metric(r#"hotseat_transitions_total{event="released"}"#)
+            .await
+    })
+    .await;
     world.fan("ravi").hold(&["A1"]).await.expect(201);
 }

@@ -9,7 +9,11 @@ use crate::support::*;
 pub const SECRET: &str = "whsec_BwcHBwcHBwcHBwcHBwcHBwcHBwcHBwcH";
 
 async fn events_after(world: &World, cursor: &Value) -> Value {
-    world.admin().get(&format!("/v1/events?cursor={}", cursor.as_str().unwrap())).await.expect(200)
+    world
+        .admin()
+        .get(&format!("/v1/events?cursor={}", cursor.as_str().unwrap()))
+        .await
+        .expect(200)
 }
 
 #[tokio::test]
@@ -20,11 +24,18 @@ async fn the_feed_skips_no_event_that_commits_late() {
     let late = r#"BEGIN; INSERT INTO event (booking_id, at, actor, test, doc) SELECT id, now(), 'fan', false, '{"type": "released"}' FROM booking"#;
     transaction.execute(late).await.unwrap();
     let sale = world.fan("asha").buy(&["A2"]).await;
-    world.admin().act(&sale, "cancel", Value::Null).await.expect(200);
+    world
+        .admin()
+        .act(&sale, "cancel", Value::Null)
+        .await
+        .expect(200);
     world.until_all_is_told().await;
     let page = events_after(&world, &json!("0")).await;
     assert_eq!(
-        [column(&page["items"], "type"), column(&page["items"], "sequence")],
+        [
+            column(&page["items"], "type"),
+            column(&page["items"], "sequence")
+        ],
         [json!(["confirmed", "cancelled"]), json!([1, 2])]
     );
     assert_eq!(
@@ -40,7 +51,10 @@ async fn the_feed_skips_no_event_that_commits_late() {
 
     transaction.execute("COMMIT").await.unwrap();
     eventually(json!([slow["booking_id"]]), async || {
-        column(&events_after(&world, &page["next_cursor"]).await["items"], "booking_id")
+        column(
+            &events_after(&world, &page["next_cursor"]).await["items"],
+            "booking_id",
+        )
     })
     .await;
     crate::callers::fan_token(&world, "asha", Value::Null)
@@ -48,12 +62,20 @@ async fn the_feed_skips_no_event_that_commits_late() {
         .get("/v1/events")
         .await
         .refused(403, "FORBIDDEN");
-    world.admin().get("/v1/events?cursor=x").await.invalid("cursor");
+    world
+        .admin()
+        .get("/v1/events?cursor=x")
+        .await
+        .invalid("cursor");
 }
 
 #[tokio::test]
 async fn webhooks_are_signed_and_a_failing_endpoint_is_parked_and_retried_by_itself() {
-    let (mut world, good, bad) = (World::new().await, Recorder::start(204), Recorder::start(500));
+    let (mut world, good, bad) = (
+        World::new().await,
+        Recorder::start(204),
+        Recorder::start(500),
+    );
     let urls = format!("{},{}", bad.fake.url, good.fake.url);
     world.restart_with(&[
         ("HOTSEAT_WEBHOOK_URL", &urls),
@@ -62,28 +84,58 @@ async fn webhooks_are_signed_and_a_failing_endpoint_is_parked_and_retried_by_its
     ]);
     world.fan("asha").buy(&["A1"]).await;
     world.until_all_is_told().await;
-    let (event, [received]) =
-        (events_after(&world, &json!("0")).await["items"][0].take(), &good.received()[..])
-    else {
+    let (event, [received]) = (
+        events_after(&world, &json!("0")).await["items"][0].take(),
+        &good.received()[..],
+    ) else {
         panic!("one was expected")
     };
     let header = |name| received.headers[name].to_str().unwrap();
-    let signed = format!("{}.{}.{}", header("webhook-id"), header("webhook-timestamp"), received.body);
-    let mac =
-        Hmac::<sha2::Sha256>::new_from_slice(&[7; 24]).unwrap().chain_update(signed).finalize().into_bytes();
-    assert_eq!(header("webhook-signature"), format!("v1,{}", BASE64.encode(&mac)));
-    assert_eq!(serde_json::from_str::<Value>(&received.body).unwrap(), event);
+    let signed = format!(
+        "{}.{}.{}",
+        header("webhook-id"),
+        header("webhook-timestamp"),
+        received.body
+    );
+    let mac = Hmac::<sha2::Sha256>::new_from_slice(&[7; 24])
+        .unwrap()
+        .chain_update(signed)
+        .finalize()
+        .into_bytes();
+    assert_eq!(
+        header("webhook-signature"),
+        format!("v1,{}", BASE64.encode(&mac))
+    );
+    assert_eq!(
+        serde_json::from_str::<Value>(&received.body).unwrap(),
+        event
+    );
 
-    let parked = world.admin().get("/v1/deliveries?status=PARKED").await.expect(200)["items"][0].take();
+    let parked = world
+        .admin()
+        .get("/v1/deliveries?status=PARKED")
+        .await
+        .expect(200)["items"][0]
+        .take();
     assert_eq!(
         (&parked["attempts"], &parked["failure"]),
-        (&json!(2), &json!("the answer was 500 Internal Server Error"))
+        (
+            &json!(2),
+            &json!("the answer was 500 Internal Server Error")
+        )
     );
     assert!(!world.instances[0].process.log().contains("ERROR"));
     bad.status.store(200, Relaxed);
     let retry = format!("/v1/deliveries/{}/retry", parked["delivery_id"]);
-    assert_eq!(world.admin().post(&retry, Value::Null).await.expect(200)["retried"], 1);
+    assert_eq!(
+        world.admin().post(&retry, Value::Null).await.expect(200)["retried"],
+        1
+    );
     eventually(0, async || world.count("outbox").await).await;
-    let ids: Vec<_> = bad.received().iter().map(|attempt| attempt.headers["webhook-id"].clone()).collect();
+    let ids: Vec<_> = bad
+        .received()
+        .iter()
+        .map(|attempt| attempt.headers["webhook-id"].clone())
+        .collect();
     assert_eq!(ids, [event["id"].as_str().unwrap(); 3]);
 }

@@ -38,8 +38,13 @@ async fn survives_going_back<T>(
             .await
             .refused(409, "SEATS_UNAVAILABLE");
     }
-    eventually(json!(["A2", "A3"]), async || world.public().unavailable().await).await;
-    until_available(async || world.fan_on(1, "mina").key("one").hold(&["A1"]).await).await.expect(201);
+    eventually(json!(["A2", "A3"]), async || {
+        world.public().unavailable().await
+    })
+    .await;
+    until_available(async || world.fan_on(1, "mina").key("one").hold(&["A1"]).await)
+        .await
+        .expect(201);
     world.assert_audit_is_clean();
 }
 
@@ -82,7 +87,9 @@ async fn a_planned_failover_is_followed_with_one_sentinel_dead() {
     world.fan("asha").hold(&["A1"]).await.expect(201);
     world.redis.sentinels[0].kill().unwrap();
     eventually(true, async || {
-        world.redis.sentinels[1].command::<()>(&["SENTINEL", "FAILOVER", "mymaster"]).is_ok()
+        world.redis.sentinels[1]
+            .command::<()>(&["SENTINEL", "FAILOVER", "mymaster"])
+            .is_ok()
     })
     .await;
 
@@ -91,19 +98,32 @@ async fn a_planned_failover_is_followed_with_one_sentinel_dead() {
         world.fan("ravi").key("one").hold(&["A2"]).await;
         world.fan("mina").hold(&["A1"]).await;
         // A sentinel cuts off every client of the node that it promotes, this one too.
-        let stats = world.redis.nodes[1].command::<String>(&["INFO", "commandstats"]).unwrap_or_default();
+        let stats = world.redis.nodes[1]
+            .command::<String>(&["INFO", "commandstats"])
+            .unwrap_or_default();
         world.redis.nodes[1].is_primary() && stats.contains("cmdstat_evalsha")
     };
     eventually(true, reaches_new_primary).await;
-    assert_eq!(world.redis.nodes[1].command::<u32>(&["EXISTS", &key]).unwrap(), 1);
-    until_available(async || world.fan("mina").hold(&["A1"]).await).await.refused(409, "SEATS_UNAVAILABLE");
+    assert_eq!(
+        world.redis.nodes[1]
+            .command::<u32>(&["EXISTS", &key])
+            .unwrap(),
+        1
+    );
+    until_available(async || world.fan("mina").hold(&["A1"]).await)
+        .await
+        .refused(409, "SEATS_UNAVAILABLE");
 }
 
 #[tokio::test]
 async fn a_race_has_one_winner_a_seat_while_the_shows_slot_moves() {
     let world = world_on(Mode::Cluster).await;
     let key = world.redis_key().await;
-    world.public().get("/v1/shows/night/seatmap").await.expect(200);
+    world
+        .public()
+        .get("/v1/shows/night/seatmap")
+        .await
+        .expect(200);
     // The crowd meets a slot that is half moved, and a node that has none of the scripts.
     let migration = world.redis.begin_migration(&key).unwrap();
     world.redis.move_keys(&migration).unwrap();
@@ -118,14 +138,22 @@ async fn a_race_has_one_winner_a_seat_while_the_shows_slot_moves() {
     };
     let (owners, ()) = tokio::join!(stampede(&world), keep_moving);
     assert_one_owner_each(&world, &owners).await;
-    assert_eq!(world.metric(r#"hotseat_syncs_total{cause="rebuild"}"#).await, 1.0);
+    assert_eq!(
+        world
+            .metric(r#"hotseat_syncs_total{cause="rebuild"}"#)
+            .await,
+        1.0
+    );
 }
 
 #[tokio::test]
 async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
     let mut world = World::empty().await;
     for _ in 0..2 {
-        world.set("HOTSEAT_LISTEN", format!("127.0.0.1:{}", hotseat::dev::free_port()));
+        world.set(
+            "HOTSEAT_LISTEN",
+            format!("127.0.0.1:{}", hotseat::dev::free_port()),
+        );
         world.start_instance();
     }
     world.publish_cinema(json!({})).await;
@@ -136,9 +164,15 @@ async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
         )
         .await
         .expect(201);
-    world.put_show("night", json!({"screen_id": "big"})).await.expect(200);
-    let (clients, made, is_over) =
-        ([world.fan_on(0, ""), world.fan_on(1, "")], Cell::new(0), Cell::new(false));
+    world
+        .put_show("night", json!({"screen_id": "big"}))
+        .await
+        .expect(200);
+    let (clients, made, is_over) = (
+        [world.fan_on(0, ""), world.fan_on(1, "")],
+        Cell::new(0),
+        Cell::new(false),
+    );
 
     let fan = async |fan: usize| {
         let mut acknowledged = Vec::new();
@@ -146,8 +180,13 @@ async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
             let body = json!({"seats": [format!("A{seat}")]}).to_string();
             for attempt in fan.. {
                 assert!(attempt < 10_000, "seat {seat} was never held");
-                let client = clients[attempt % 2].header("x-user-id", &format!("fan-{seat}")).key("one");
-                if let Ok(answer) = client.try_send("POST", "/v1/shows/night/holds", body.clone()).await {
+                let client = clients[attempt % 2]
+                    .header("x-user-id", &format!("fan-{seat}"))
+                    .key("one");
+                if let Ok(answer) = client
+                    .try_send("POST", "/v1/shows/night/holds", body.clone())
+                    .await
+                {
                     assert!([200, 201].contains(&answer.status), "{answer:?}");
                     acknowledged.push(answer.body["booking_id"].as_str().unwrap().to_owned());
                     break;
@@ -164,7 +203,13 @@ async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
             // On a thread of its own, so that the fans keep coming meanwhile.
             let restart = tokio::task::spawn_blocking(move || {
                 world.set("HOTSEAT_LISTEN", world.instances[0].api);
-                assert!(world.instances[0].process.end(Signal::SIGTERM).unwrap().success());
+                assert!(
+                    world.instances[0]
+                        .process
+                        .end(Signal::SIGTERM)
+                        .unwrap()
+                        .success()
+                );
                 world.kill_instance(0);
                 world.start_instance();
                 world
@@ -179,7 +224,15 @@ async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
     let (acknowledged, world) = tokio::join!(join_all((0..8).map(fan)), restart_both);
     let acknowledged = acknowledged.concat();
 
-    let stored = world.count(&format!("booking WHERE id = ANY ('{{{}}}')", acknowledged.join(","))).await;
-    assert_eq!([stored, world.count("booking").await], [acknowledged.len() as i64; 2]);
+    let stored = world
+        .count(&format!(
+            "booking WHERE id = ANY ('{{{}}}')",
+            acknowledged.join(",")
+        ))
+        .await;
+    assert_eq!(
+        [stored, world.count("booking").await],
+        [acknowledged.len() as i64; 2]
+    );
     world.assert_audit_is_clean();
 }

@@ -17,18 +17,27 @@ fn layout(file: &str) -> Value {
 /// Seat ids in order, with `|` for an aisle.
 fn drawn(file: &str) -> String {
     let layout = import(file.as_bytes()).unwrap().layout;
-    let aisle =
-        |seat: i32| seat > 0 && layout.seat(seat).column > 0 && !layout.are_neighbours(seat - 1, seat);
+    let aisle = |seat: i32| {
+        seat > 0 && layout.seat(seat).column > 0 && !layout.are_neighbours(seat - 1, seat)
+    };
     (0..layout.len())
-        .map(|seat| format!("{}{}", if aisle(seat) { "| " } else { "" }, layout.seat(seat).id))
+        .map(|seat| {
+            format!(
+                "{}{}",
+                if aisle(seat) { "| " } else { "" },
+                layout.seat(seat).id
+            )
+        })
         .collect::<Vec<_>>()
         .join(" ")
 }
 
 fn sheet(row: &str, numbers: &[u32]) -> String {
-    numbers.iter().fold("section,row,number,category\n".into(), |sheet, number| {
-        format!("{sheet}S,{row},{number},Gold\n")
-    })
+    numbers
+        .iter()
+        .fold("section,row,number,category\n".into(), |sheet, number| {
+            format!("{sheet}S,{row},{number},Gold\n")
+        })
 }
 
 #[test]
@@ -37,7 +46,10 @@ fn a_sheet_as_people_save_it_gives_the_same_layout_as_a_clean_one() {
     let seats = &layout(CLEAN)["sections"][0]["rows"][0]["seats"];
     assert_eq!(
         (&seats[0], &seats[6]),
-        (&json!({"number": "1", "accessible": true}), &json!({"number": "10", "category": "Silver"}))
+        (
+            &json!({"number": "1", "accessible": true}),
+            &json!({"number": "10", "category": "Silver"})
+        )
     );
     let messy = "\u{feff}Plan for the new hall, 2030;;;;\r\n\r\n Category ;SEAT NO.;Accessible?;Row;Section;\r\n\
                  Gold;1;X;A;Stalls;\r\n;;;;;\r\nSilver;10,0;;a; stalls ;\r\n\"gold\";1.1E+01;;A;Stalls\r\nGold;2;FALSE;A;Stalls\r\nGold;1;;A;Balcony\u{a0}";
@@ -54,11 +66,21 @@ fn odd_and_even_sides_keep_their_order_and_numbered_rows_their_ids() {
 
 #[test]
 fn a_sheet_that_was_sorted_as_text_is_put_back_in_order() {
-    let sheet =
-        |seats: &str| format!("row,number,section,category\n{},S,Gold", seats.replace(' ', ",S,Gold\n"));
+    let sheet = |seats: &str| {
+        format!(
+            "row,number,section,category\n{},S,Gold",
+            seats.replace(' ', ",S,Gold\n")
+        )
+    };
     assert_eq!(drawn(&sheet("1,1 10,1 2,1")), "1-1 2-1 10-1");
-    assert_eq!(drawn(&sheet("A,A10 A,A10a A,A11 A,A8 A,A9")), "A8 A9 A10 A10a A11");
-    assert_eq!(drawn(&sheet("A,1 A,2 A,3 A,4 B,3 B,1 B,2 B,4")), "A1 A2 A3 A4 B3 B1 B2 B4");
+    assert_eq!(
+        drawn(&sheet("A,A10 A,A10a A,A11 A,A8 A,A9")),
+        "A8 A9 A10 A10a A11"
+    );
+    assert_eq!(
+        drawn(&sheet("A,1 A,2 A,3 A,4 B,3 B,1 B,2 B,4")),
+        "A1 A2 A3 A4 B3 B1 B2 B4"
+    );
 }
 
 #[test]
@@ -66,7 +88,10 @@ fn a_floor_that_is_drawn_over_another_is_moved_clear() {
     let mut plan: Value = serde_json::from_str(&pretix_plan()).unwrap();
     plan["zones"] = json!([plan["zones"][0], plan["zones"][0]]);
     let seats = import(plan.to_string().as_bytes()).unwrap().layout.seats;
-    assert_eq!([0, 10].map(|seat| seats[seat].position), [Some([1000.0, 5.5]), Some([1000.0, 197.0])]);
+    assert_eq!(
+        [0, 10].map(|seat| seats[seat].position),
+        [Some([1000.0, 5.5]), Some([1000.0, 197.0])]
+    );
 }
 
 #[test]
@@ -80,11 +105,23 @@ fn a_faulty_sheet_is_refused_with_its_line() {
             format!("Title\n{}", CLEAN.replace("category", "price")),
             "line 2: the header has no column called category",
         ),
-        (CLEAN.replace("yes", "perhaps").replace('\n', "\r\n"), "line 2: accessible is"),
-        (CLEAN.replace("10", "#REF!"), "line 4: a cell has the spreadsheet's error #REF!"),
+        (
+            CLEAN.replace("yes", "perhaps").replace('\n', "\r\n"),
+            "line 2: accessible is",
+        ),
+        (
+            CLEAN.replace("10", "#REF!"),
+            "line 4: a cell has the spreadsheet's error #REF!",
+        ),
         (CLEAN.replace("Balcony", ""), "line 6: the section is empty"),
-        (CLEAN.replace("Balcony", "Balcony, left"), "line 6: it has more cells"),
-        (r#"{"zones": [{"rows": []}]}"#.into(), "zones[0]: missing field `position`"),
+        (
+            CLEAN.replace("Balcony", "Balcony, left"),
+            "line 6: it has more cells",
+        ),
+        (
+            r#"{"zones": [{"rows": []}]}"#.into(),
+            "zones[0]: missing field `position`",
+        ),
     ] {
         let refusal = import(file.as_bytes()).err().unwrap().to_string();
         assert!(refusal.contains(message), "{refusal}");
@@ -104,12 +141,27 @@ fn pretix_plan() -> String {
         json!({"row_number": name, "position": at, "seats": seats.iter().map(seat).collect::<Value>()})
     };
     let rows = [
-        row("1", json!({"x": 100, "y": 5.5}), &[("1-3", 0, 0), ("1-4", 25, 0)]),
-        row("1", json!({"x": 0, "y": 5.5}), &[("1-1", 0, 0), ("1-2", 25, 0)]),
+        row(
+            "1",
+            json!({"x": 100, "y": 5.5}),
+            &[("1-3", 0, 0), ("1-4", 25, 0)],
+        ),
+        row(
+            "1",
+            json!({"x": 0, "y": 5.5}),
+            &[("1-1", 0, 0), ("1-2", 25, 0)],
+        ),
         row(
             "T",
             json!({"x": 0, "y": 100}),
-            &[("1", 25, 0), ("2", 12, 22), ("3", -12, 22), ("4", -25, 0), ("5", -12, -22), ("6", 12, -22)],
+            &[
+                ("1", 25, 0),
+                ("2", 12, 22),
+                ("3", -12, 22),
+                ("4", -25, 0),
+                ("5", -12, -22),
+                ("6", 12, -22),
+            ],
         ),
     ];
     let pit = json!({"shape": "rectangle", "text": {"text": "Standing pit"}});
@@ -124,9 +176,20 @@ async fn a_pretix_plan_is_published_with_its_positions_and_what_cannot_be_sold_i
     std::fs::write(&file, pretix_plan()).unwrap();
     world.set("HOTSEAT_URL", format!("http://{}", world.instances[0].api));
     let import = |theatre| {
-        world.run(&["import-layout", file.to_str().unwrap(), "--screen", "club", "--theatre", theatre])
+        world.run(&[
+            "import-layout",
+            file.to_str().unwrap(),
+            "--screen",
+            "club",
+            "--theatre",
+            theatre,
+        ])
     };
-    assert!(String::from_utf8(import("nowhere").stderr).unwrap().contains("there is no theatre nowhere"));
+    assert!(
+        String::from_utf8(import("nowhere").stderr)
+            .unwrap()
+            .contains("there is no theatre nowhere")
+    );
     let output = import("orion");
     let summary = String::from_utf8(output.stderr).unwrap();
     assert!(
@@ -140,10 +203,16 @@ async fn a_pretix_plan_is_published_with_its_positions_and_what_cannot_be_sold_i
         serde_json::from_slice::<Value>(&output.stdout).unwrap()
     );
 
-    world.put_show("gig", json!({"screen_id": "club"})).await.expect(201);
-    let rows =
-        world.public().get("/v1/shows/gig/layout?format=rows").await.expect(200)["sections"][0]["rows"]
-            .take();
+    world
+        .put_show("gig", json!({"screen_id": "club"}))
+        .await
+        .expect(201);
+    let rows = world
+        .public()
+        .get("/v1/shows/gig/layout?format=rows")
+        .await
+        .expect(200)["sections"][0]["rows"]
+        .take();
     let expected = json!({
         "label": "1", "id_prefix": "1-", "first_seat": 0, "numbers": ["1", "2", "3", "4"], "columns": [0, 1, 4, 5],
         "categories": [0, 0, 0, 0], "accessible": [], "x": [1000.0, 1025.0, 1100.0, 1125.0], "y": [5.5, 5.5, 5.5, 5.5],

@@ -8,10 +8,17 @@ async fn bookings_are_found_by_every_filter_newest_first() {
     let expired = expired_hold(&world, "asha", &["A1"]).await;
     let sold = world
         .fan("ravi")
-        .pay(&world.fan("ravi").hold(&["A1", "A2"]).await.expect(201), "upi-7")
+        .pay(
+            &world.fan("ravi").hold(&["A1", "A2"]).await.expect(201),
+            "upi-7",
+        )
         .await
         .expect(200);
-    let held = world.fan("asha").request_hold("noon", json!({"seats": ["A1"]})).await.expect(201);
+    let held = world
+        .fan("asha")
+        .request_hold("noon", json!({"seats": ["A1"]}))
+        .await
+        .expect(201);
     let reference = sold["reference"].as_str().unwrap().to_lowercase();
 
     let searches = [
@@ -27,11 +34,22 @@ async fn bookings_are_found_by_every_filter_newest_first() {
         ("show_id=dawn", vec![]),
     ];
     for (query, expected) in searches {
-        let found = world.admin().get(&format!("/v1/bookings?{query}")).await.expect(200);
-        assert_eq!(column(&found["items"], "booking_id"), column(&json!(expected), "booking_id"), "{query}");
+        let found = world
+            .admin()
+            .get(&format!("/v1/bookings?{query}"))
+            .await
+            .expect(200);
+        assert_eq!(
+            column(&found["items"], "booking_id"),
+            column(&json!(expected), "booking_id"),
+            "{query}"
+        );
     }
     assert_eq!(
-        column(&world.fan("asha").get("/v1/bookings").await.expect(200)["items"], "status"),
+        column(
+            &world.fan("asha").get("/v1/bookings").await.expect(200)["items"],
+            "status"
+        ),
         json!(["PENDING_PAYMENT", "EXPIRED"])
     );
 }
@@ -47,7 +65,10 @@ async fn paging_skips_none_of_the_bookings_that_one_commit_made() {
 
     let (mut seats, mut query) = (std::collections::BTreeSet::new(), Some(String::new()));
     while let Some(cursor) = query {
-        let page = asha.get(&format!("/v1/bookings?limit=3{cursor}")).await.expect(200);
+        let page = asha
+            .get(&format!("/v1/bookings?limit=3{cursor}"))
+            .await
+            .expect(200);
         assert!(
             page["items"]
                 .as_array()
@@ -55,7 +76,9 @@ async fn paging_skips_none_of_the_bookings_that_one_commit_made() {
                 .iter()
                 .all(|booking| seats.insert(booking["seats"].to_string()))
         );
-        query = page["next_cursor"].as_str().map(|cursor| format!("&cursor={cursor}"));
+        query = page["next_cursor"]
+            .as_str()
+            .map(|cursor| format!("&cursor={cursor}"));
     }
     assert_eq!(seats.len(), 20);
 }

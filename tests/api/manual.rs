@@ -10,7 +10,10 @@ const INTEGRATING: &str = include_str!("../../docs/integrating.md");
 
 /// Each with its language.
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
-    page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap())
 }
 
 #[test]
@@ -19,15 +22,28 @@ fn the_readmes_lines_hold_confirm_and_show_two_seats() {
     let folder = scratch.path().join(".hotseat");
     std::fs::create_dir(&folder).unwrap();
     let (_dev, ..) = start_dev(&folder);
-    let (_, lines) = blocks(README).find(|(language, _)| *language == "sh").unwrap();
-    let output =
-        std::process::Command::new("sh").args(["-ec", lines]).current_dir(scratch.path()).output().unwrap();
-    let answers: Vec<Value> =
-        serde_json::Deserializer::from_slice(&output.stdout).into_iter().flatten().collect();
-    let [hold, sale, map] = &answers[..] else { panic!("{output:?}") };
+    let (_, lines) = blocks(README)
+        .find(|(language, _)| *language == "sh")
+        .unwrap();
+    let output = std::process::Command::new("sh")
+        .args(["-ec", lines])
+        .current_dir(scratch.path())
+        .output()
+        .unwrap();
+    let answers: Vec<Value> = serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter()
+        .flatten()
+        .collect();
+    let [hold, sale, map] = &answers[..] else {
+        panic!("{output:?}")
+    };
     assert_eq!(
         [&hold["status"], &sale["status"], &map["unavailable"]],
-        [&json!("PENDING_PAYMENT"), &json!("CONFIRMED"), &json!(["A11", "A12"])]
+        [
+            &json!("PENDING_PAYMENT"),
+            &json!("CONFIRMED"),
+            &json!(["A11", "A12"])
+        ]
     );
 }
 
@@ -55,7 +71,12 @@ async fn the_integration_guides_requests_get_the_answers_that_it_shows() {
         for request in block.split('\0') {
             let (head, body) = request.split_at(request.find("{\"").unwrap());
             let words: Vec<_> = head.split_whitespace().collect();
-            let after = |header| words.iter().position(|word| *word == header).map(|place| words[place + 1]);
+            let after = |header| {
+                words
+                    .iter()
+                    .position(|word| *word == header)
+                    .map(|place| words[place + 1])
+            };
             let client = match words[0] {
                 "PUT" => world.admin(),
                 _ => world
@@ -64,7 +85,10 @@ async fn the_integration_guides_requests_get_the_answers_that_it_shows() {
             };
             let path = words[1].replace(
                 "{id}",
-                answers.last().and_then(|hold| hold["booking_id"].as_str()).unwrap_or_default(),
+                answers
+                    .last()
+                    .and_then(|hold| hold["booking_id"].as_str())
+                    .unwrap_or_default(),
             );
             let answer = client.try_send(words[0], &path, body.into()).await.unwrap();
             assert!(answer.status < 300, "{request}: {}", answer.body);
@@ -73,7 +97,11 @@ async fn the_integration_guides_requests_get_the_answers_that_it_shows() {
                 eventually(2, async || map().await["counts"]["held"].take()).await;
                 answers.extend([
                     map().await,
-                    world.fan("ravi").request_hold("friday", json!({"seats": ["A6"]})).await.body,
+                    world
+                        .fan("ravi")
+                        .request_hold("friday", json!({"seats": ["A6"]}))
+                        .await
+                        .body,
                 ]);
             }
             answers.push(answer.body);
@@ -82,7 +110,9 @@ async fn the_integration_guides_requests_get_the_answers_that_it_shows() {
     assert_eq!(answers.last().unwrap()["status"], "CONFIRMED");
     for (_, example) in blocks(INTEGRATING).filter(|(language, _)| *language == "json") {
         assert!(
-            answers.iter().any(|answer| is_like(answer, &serde_json::from_str(example).unwrap())),
+            answers
+                .iter()
+                .any(|answer| is_like(answer, &serde_json::from_str(example).unwrap())),
             "{example}"
         );
     }
@@ -98,5 +128,10 @@ fn the_guide_lists_every_error_code_with_its_status() {
         .map(|(status, code)| format!("| {status} | `{code}` |"))
         .collect();
     assert!(rows.len() > 40);
-    assert_eq!(rows.iter().filter(|row| !INTEGRATING.contains(*row)).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(
+        rows.iter()
+            .filter(|row| !INTEGRATING.contains(*row))
+            .collect::<Vec<_>>(),
+        [""; 0]
+    );
 }

@@ -24,7 +24,16 @@ impl Booking {
     }
 
     fn amount(&self) -> i64 {
-        self.seats.iter().map(|seat| if seat.starts_with('A') { 65_000 } else { 30_000 }).sum()
+        self.seats
+            .iter()
+            .map(|seat| {
+                if seat.starts_with('A') {
+                    65_000
+                } else {
+                    30_000
+                }
+            })
+            .sum()
     }
 }
 
@@ -45,7 +54,10 @@ impl Run {
                 .filter(|(index, other)| other.is_live() && Some(*index) != except)
                 .map(|(_, other)| other)
         };
-        let has: usize = others().filter(|other| other.user == user).map(|other| other.seats.len()).sum();
+        let has: usize = others()
+            .filter(|other| other.user == user)
+            .map(|other| other.seats.len())
+            .sum();
         if others().any(|other| other.seats.iter().any(|seat| seats.contains(seat))) {
             Some("SEATS_UNAVAILABLE")
         } else {
@@ -65,15 +77,20 @@ impl Run {
     }
 
     async fn hold(&mut self) {
-        let (user, seats, key) =
-            (*USERS.choose(&mut self.random).unwrap(), self.some_seats(), self.step.to_string());
+        let (user, seats, key) = (
+            *USERS.choose(&mut self.random).unwrap(),
+            self.some_seats(),
+            self.step.to_string(),
+        );
         let answer = self.client(user).key(&key).hold(&seats).await;
         let own = self
             .bookings
             .iter()
             .find(|own| (own.user, &own.seats, own.status) == (user, &seats, "PENDING_PAYMENT"));
         match (own, self.obstacle(user, &seats, None)) {
-            (Some(own), _) => assert_eq!(answer.expect(200)["booking_id"], own.answer["booking_id"]),
+            (Some(own), _) => {
+                assert_eq!(answer.expect(200)["booking_id"], own.answer["booking_id"])
+            }
             (None, Some(code)) => drop(answer.refused(409, code)),
             (None, None) => {
                 let asked_for = seats.clone();
@@ -91,7 +108,12 @@ impl Run {
 
     async fn change(&mut self, index: usize) {
         let booking = self.bookings[index].clone();
-        let Booking { answer: hold, user, status, .. } = &booking;
+        let Booking {
+            answer: hold,
+            user,
+            status,
+            ..
+        } = &booking;
         let (fan, mut expected) = (self.client(user), booking.clone());
         let (answer, refusal) = match (self.random.random_range(0..6), *status) {
             (0, _) => {
@@ -104,8 +126,15 @@ impl Run {
                 (fan.swap(hold, &expected.seats).await, refusal)
             }
             (1, _) => {
-                expected.status = if *status == "PENDING_PAYMENT" { "RELEASED" } else { status };
-                (fan.release(hold).await, (*status == "CONFIRMED").then_some("ALREADY_CONFIRMED"))
+                expected.status = if *status == "PENDING_PAYMENT" {
+                    "RELEASED"
+                } else {
+                    status
+                };
+                (
+                    fan.release(hold).await,
+                    (*status == "CONFIRMED").then_some("ALREADY_CONFIRMED"),
+                )
             }
             (2, "EXPIRED") => return self.pay_late(index).await,
             (2, _) => {
@@ -139,7 +168,10 @@ impl Run {
                 // The contract lets a repeat of an ended booking be treated as any other request.
                 let as_new = !booking.is_live() && answer.body["booking_id"] != hold["booking_id"];
                 if as_new {
-                    return assert!(self.obstacle(user, &booking.asked_for, None).is_some(), "{answer:?}");
+                    return assert!(
+                        self.obstacle(user, &booking.asked_for, None).is_some(),
+                        "{answer:?}"
+                    );
                 }
                 (answer, None)
             }
@@ -158,15 +190,20 @@ impl Run {
 
     async fn pay_late(&mut self, index: usize) {
         let (late, before) = (self.bookings[index].clone(), self.bookings.clone());
-        for own in
-            self.bookings.iter_mut().filter(|own| (own.user, own.status) == (late.user, "PENDING_PAYMENT"))
+        for own in self
+            .bookings
+            .iter_mut()
+            .filter(|own| (own.user, own.status) == (late.user, "PENDING_PAYMENT"))
         {
             if own.seats.iter().any(|seat| late.seats.contains(seat)) {
                 own.status = "RELEASED";
             }
         }
         let payment = json!({"payment_reference": self.step.to_string(), "amount": late.amount()});
-        let answer = self.client(late.user).act(&late.answer, "confirm", payment).await;
+        let answer = self
+            .client(late.user)
+            .act(&late.answer, "confirm", payment)
+            .await;
         if self.obstacle(late.user, &late.seats, None).is_some() {
             answer.refused(409, "HOLD_LOST");
             self.bookings = before;
@@ -193,25 +230,43 @@ impl Run {
 async fn agrees_with_the_model(seed: u64) {
     let mut world = World::with_show(json!({"max_seats_per_user": CAP})).await;
     world.start_instance();
-    let mut run = Run { world, random: StdRng::seed_from_u64(seed), bookings: Vec::new(), step: 0 };
+    let mut run = Run {
+        world,
+        random: StdRng::seed_from_u64(seed),
+        bookings: Vec::new(),
+        step: 0,
+    };
     while run.step < 600 {
         run.step += 1;
         let is_worth_changing =
             |index: &usize| run.bookings[*index].is_live() || index + 4 > run.bookings.len();
         match (
             run.random.random_range(0..20),
-            (0..run.bookings.len()).filter(is_worth_changing).choose(&mut run.random),
+            (0..run.bookings.len())
+                .filter(is_worth_changing)
+                .choose(&mut run.random),
         ) {
             (0, _) => run.world.flush_redis(),
             (1..8, _) | (_, None) => run.hold().await,
             (_, Some(index)) => run.change(index).await,
         }
     }
-    let mut taken: Vec<_> =
-        run.bookings.iter().filter(|booking| booking.is_live()).flat_map(|booking| &booking.seats).collect();
+    let mut taken: Vec<_> = run
+        .bookings
+        .iter()
+        .filter(|booking| booking.is_live())
+        .flat_map(|booking| &booking.seats)
+        .collect();
     taken.sort_unstable();
-    eventually(json!(taken), async || run.world.public().unavailable().await).await;
-    assert!(run.bookings.len() > 30, "the run made only {} bookings", run.bookings.len());
+    eventually(json!(taken), async || {
+        run.world.public().unavailable().await
+    })
+    .await;
+    assert!(
+        run.bookings.len() > 30,
+        "the run made only {} bookings",
+        run.bookings.len()
+    );
     run.world.assert_audit_is_clean();
 }
 

@@ -92,7 +92,9 @@ const WHO_MAY: &[(&str, &[&str])] = &[
 fn operations() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
     WHO_MAY.iter().flat_map(|&(who, routes)| {
         let routes = routes.iter().map(|route| route.split_once(' ').unwrap());
-        routes.flat_map(move |(methods, path)| methods.split(',').map(move |method| (method, path, who)))
+        routes.flat_map(move |(methods, path)| {
+            methods.split(',').map(move |method| (method, path, who))
+        })
     })
 }
 
@@ -126,7 +128,9 @@ async fn the_table_has_every_operation_as_the_document_describes_it() {
     }
     assert_eq!(
         described,
-        operations().map(|(method, path, who)| format!("{method} {path}: {who}")).collect()
+        operations()
+            .map(|(method, path, who)| format!("{method} {path}: {who}"))
+            .collect()
     );
 }
 
@@ -148,10 +152,16 @@ async fn each_route_lets_in_exactly_the_callers_in_the_table() {
             Some("deliveries") => "0".into(),
             _ => nobodys.clone(),
         };
-        let path: Vec<_> =
-            route.split('/').map(|part| if part.starts_with('{') { &*id } else { part }).collect();
+        let path: Vec<_> = route
+            .split('/')
+            .map(|part| if part.starts_with('{') { &*id } else { part })
+            .collect();
         for (caller, client) in &callers {
-            let status = client.key("key").send(method, &path.join("/"), body(route)).await.status;
+            let status = client
+                .key("key")
+                .send(method, &path.join("/"), body(route))
+                .await
+                .status;
             let expected = match *caller {
                 _ if who == "anyone" || who.contains(caller) => None,
                 "stranger" => Some(401),
@@ -176,15 +186,21 @@ async fn no_route_reaches_another_users_booking_payment_or_ticket() {
         ("payments", &payment["payment_id"]),
         ("tickets", &before["tickets"][0]["ticket_id"]),
     ];
-    for (caller, ravi) in
-        [("fan", fan_token(world, "ravi", Value::Null).await), ("booking", world.fan("ravi"))]
-    {
+    for (caller, ravi) in [
+        ("fan", fan_token(world, "ravi", Value::Null).await),
+        ("booking", world.fan("ravi")),
+    ] {
         for (method, route, _) in operations().filter(|(.., who)| who.contains(caller)) {
-            if let Some((_, id)) =
-                ids.iter().find(|(kind, _)| route.starts_with(&format!("/v1/{kind}/{{id}}")))
+            if let Some((_, id)) = ids
+                .iter()
+                .find(|(kind, _)| route.starts_with(&format!("/v1/{kind}/{{id}}")))
             {
                 ravi.key("key")
-                    .send(method, &route.replace("{id}", id.as_str().unwrap()), body(route))
+                    .send(
+                        method,
+                        &route.replace("{id}", id.as_str().unwrap()),
+                        body(route),
+                    )
                     .await
                     .refused(404, "NOT_FOUND");
                 tried += 1;

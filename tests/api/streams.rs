@@ -13,15 +13,24 @@ struct Watcher {
 
 impl Watcher {
     async fn new(client: Client, query: &str) -> Self {
-        let stream = client.open(&format!("/v1/shows/night/seatmap/stream{query}")).await;
+        let stream = client
+            .open(&format!("/v1/shows/night/seatmap/stream{query}"))
+            .await;
         assert_eq!(stream.headers()["content-type"], "text/event-stream");
-        Self { stream, unread: String::new(), unavailable: BTreeSet::new() }
+        Self {
+            stream,
+            unread: String::new(),
+            unavailable: BTreeSet::new(),
+        }
     }
 
     async fn next(&mut self) -> Option<(String, Value)> {
         loop {
             let Some(end) = self.unread.find("\n\n") else {
-                let chunk = tokio::time::timeout(PATIENCE, self.stream.chunk()).await.unwrap().ok()??;
+                let chunk = tokio::time::timeout(PATIENCE, self.stream.chunk())
+                    .await
+                    .unwrap()
+                    .ok()??;
                 self.unread += str::from_utf8(&chunk).unwrap();
                 continue;
             };
@@ -36,12 +45,15 @@ impl Watcher {
     async fn until(&mut self, expected: &[&str]) {
         while !self.unavailable.iter().eq(expected) {
             let (event, data) = self.next().await.unwrap();
-            let seats = |name: &str| serde_json::from_value::<Vec<String>>(data[name].clone()).unwrap();
+            let seats =
+                |name: &str| serde_json::from_value::<Vec<String>>(data[name].clone()).unwrap();
             if event == "snapshot" {
                 self.unavailable = seats("unavailable").into_iter().collect();
             } else {
-                self.unavailable.retain(|seat| !seats("available").contains(seat));
-                self.unavailable.extend([seats("held"), seats("sold")].concat());
+                self.unavailable
+                    .retain(|seat| !seats("available").contains(seat));
+                self.unavailable
+                    .extend([seats("held"), seats("sold")].concat());
             }
         }
     }
@@ -63,14 +75,23 @@ async fn a_watcher_sees_another_instances_holds_sales_and_expiries() {
 
     world.flush_redis();
     world.fan("ravi").release(&hold).await.expect(200);
-    world.patch_show(json!({"hold_seconds": 3})).await.expect(200);
+    world
+        .patch_show(json!({"hold_seconds": 3}))
+        .await
+        .expect(200);
     world.fan("mina").hold(&["A2"]).await.expect(201);
     all.until(&["A1", "A2"]).await;
     all.until(&["A1"]).await;
     Watcher::new(world.public(), "").await.until(&["A1"]).await;
 
     eventually(2.0, async || world.metric("hotseat_watchers").await).await;
-    assert!(world.instances[1].process.end(Signal::SIGTERM).unwrap().success());
+    assert!(
+        world.instances[1]
+            .process
+            .end(Signal::SIGTERM)
+            .unwrap()
+            .success()
+    );
     while all.next().await.is_some() {}
 }
 
@@ -78,12 +99,20 @@ async fn a_watcher_sees_another_instances_holds_sales_and_expiries() {
 async fn a_stream_begins_with_a_snapshot_and_ends_with_its_show() {
     let world = World::new().await;
     let mut watcher = Watcher::new(world.public(), "?format=bitmap").await;
-    let map = world.public().get("/v1/shows/night/seatmap?format=bitmap").await.expect(200);
+    let map = world
+        .public()
+        .get("/v1/shows/night/seatmap?format=bitmap")
+        .await
+        .expect(200);
     assert_eq!(watcher.next().await, Some(("snapshot".into(), map)));
     world.admin().delete("/v1/shows/night").await.expect(204);
     // Reloading the show's terms makes a change, which has its prices and no seats.
     while let Some((event, data)) = watcher.next().await {
         assert_eq!((&*event, &data["held"]), ("change", &json!([])));
     }
-    world.public().get("/v1/shows/night/seatmap/stream").await.refused(404, "NOT_FOUND");
+    world
+        .public()
+        .get("/v1/shows/night/seatmap/stream")
+        .await
+        .refused(404, "NOT_FOUND");
 }

@@ -56,52 +56,94 @@ pub async fn serve(settings: &Settings) -> Result<()> {
     }
     let (stores, size) = (&settings.serve.stores, settings.pool as u32);
     let instance = Instance::start(&settings.serve).await?;
-    let pool = PgPoolOptions::new().min_connections(size).max_connections(size).test_before_acquire(false);
+    let pool = PgPoolOptions::new()
+        .min_connections(size)
+        .max_connections(size)
+        .test_before_acquire(false);
     let postgres = pool.connect(&stores.postgres.database_url).await?;
-    postgres.execute("CREATE TABLE IF NOT EXISTS baseline_booking (LIKE booking INCLUDING ALL)").await?;
+    postgres
+        .execute("CREATE TABLE IF NOT EXISTS baseline_booking (LIKE booking INCLUDING ALL)")
+        .await?;
     let redis = (settings.design == Design::Redis)
         .then(|| redis::Locks::new(&stores.redis_url, settings.pool))
         .transpose()?;
 
-    let baseline = Arc::new(Baseline { app: instance.app.clone(), postgres, redis });
-    let holds = Router::new().route("/v1/shows/{id}/holds", post(hold)).with_state(baseline);
+    let baseline = Arc::new(Baseline {
+        app: instance.app.clone(),
+        postgres,
+        redis,
+    });
+    let holds = Router::new()
+        .route("/v1/shows/{id}/holds", post(hold))
+        .with_state(baseline);
     let router = holds.fallback_service(http::router(instance.app.clone()));
     instance.serve(router, &settings.serve.listen).await
 }
 
 /// What a design needs once the shows are published, and before it is timed.
 pub async fn prepare(design: Design, db: &mut PgConnection) -> Result<()> {
-    if design == Design::Postgres { postgres::create_seats(db).await } else { Ok(()) }
+    if design == Design::Postgres {
+        postgres::create_seats(db).await
+    } else {
+        Ok(())
+    }
 }
 
 async fn hold(State(baseline): State<Arc<Baseline>>, request: Request) -> Response {
-    holds::answer(&baseline.app.keys, None, request, async |call| baseline.decide(call).await).await
+    holds::answer(&baseline.app.keys, None, request, async |call| {
+        baseline.decide(call).await
+    })
+    .await
 }
 
 impl Baseline {
     async fn decide(
         &self,
-        HoldCall { caller, show, key, request }: HoldCall,
+        HoldCall {
+            caller,
+            show,
+            key,
+            request,
+        }: HoldCall,
     ) -> Result<Saved<Seated>, Error> {
         let house = self.app.engine.catalog.house(&show).await?;
         house.show.check_on_sale(Utc::now())?;
-        let (user, seats) = (caller.fan()?, house.choose(request.seats.as_deref().unwrap_or_default())?);
+        let (user, seats) = (
+            caller.fan()?,
+            house.choose(request.seats.as_deref().unwrap_or_default())?,
+        );
         house.show.check_party(seats.len())?;
         let fingerprint = fingerprint(&show, &seats, None);
-        let mut booking =
-            Booking::draft(BookingId::new(user, &key), user.clone(), &house, seats, fingerprint);
+        let mut booking = Booking::draft(
+            BookingId::new(user, &key),
+            user.clone(),
+            &house,
+            seats,
+            fingerprint,
+        );
         booking.begin(Utc::now());
         let taken = match &self.redis {
             Some(locks) => locks.hold(&self.postgres, &booking).await,
             None => postgres::hold(&self.postgres, &booking).await,
         };
-        answer(house, booking, &taken.map_err(|_| Error::Unavailable("a store is unavailable"))?)
+        answer(
+            house,
+            booking,
+            &taken.map_err(|_| Error::Unavailable("a store is unavailable"))?,
+        )
     }
 }
 
 fn answer(house: House, booking: Booking, taken: &[SeatNo]) -> Result<Saved<Seated>, Error> {
     match taken {
-        [] => Ok(Saved { created: true, item: Seated { booking, house, tickets: vec![] } }),
+        [] => Ok(Saved {
+            created: true,
+            item: Seated {
+                booking,
+                house,
+                tickets: vec![],
+            },
+        }),
         taken => Err(house.unavailable(taken, None).into()),
     }
 }
@@ -111,7 +153,20 @@ async fn insert_booking(db: impl PgExecutor<'_>, booking: &Booking) -> sqlx::Res
         "INSERT INTO baseline_booking (id, show_key, user_id, amount, fingerprint, created_at, expires_at, seats, prices, user_cap)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
     );
-    let insert = insert.bind(booking.id).bind(booking.show_key).bind(&booking.user_id).bind(booking.amount);
-    let insert = insert.bind(booking.fingerprint).bind(booking.created_at).bind(booking.expires_at);
-    insert.bind(&booking.seats).bind(&booking.prices).bind(booking.user_cap).execute(db).await.map(drop)
+    let insert = insert
+        .bind(booking.id)
+        .bind(booking.show_key)
+        .bind(&booking.user_id)
+        .bind(booking.amount);
+    let insert = insert
+        .bind(booking.fingerprint)
+        .bind(booking.created_at)
+        .bind(booking.expires_at);
+    insert
+        .bind(&booking.seats)
+        .bind(&booking.prices)
+        .bind(booking.user_cap)
+        .execute(db)
+        .await
+        .map(drop)
 }

@@ -34,5 +34,10 @@ pub async fn hold(pool: &PgPool, booking: &Booking) -> Result<Vec<SeatNo>> {
         super::insert_booking(&mut *transaction, booking).await?;
         transaction.commit().await?;
     }
-    Ok(booking.seats.iter().copied().filter(|seat| !won.contains(seat)).collect())
+    Ok(booking
+        .seats
+        .iter()
+        .copied()
+        .filter(|seat| !won.contains(seat))
+        .collect())
 }

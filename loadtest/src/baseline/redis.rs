@@ -14,9 +14,13 @@ pub struct Locks {
 
 impl Locks {
     pub fn new(url: &str, size: usize) -> Result<Self> {
-        let server = url.into_connection_info()?.set_tcp_settings(TcpSettings::default().set_nodelay(true));
-        let manager =
-            Manager::new_with_config(server, AsyncConnectionConfig::new().set_response_timeout(None))?;
+        let server = url
+            .into_connection_info()?
+            .set_tcp_settings(TcpSettings::default().set_nodelay(true));
+        let manager = Manager::new_with_config(
+            server,
+            AsyncConnectionConfig::new().set_response_timeout(None),
+        )?;
         Ok(Self {
             pool: Pool::builder(manager).max_size(size).build()?,
             script: Script::new(include_str!("hold.lua")),
@@ -29,11 +33,15 @@ impl Locks {
         for seat in &booking.seats {
             call.key(format!("baseline:{{show:{}}}:{seat}", booking.show_id));
         }
-        call.arg(booking.id.0.as_bytes()).arg(booking.hold_time().num_milliseconds());
+        call.arg(booking.id.0.as_bytes())
+            .arg(booking.hold_time().num_milliseconds());
         let taken: Vec<usize> = call.invoke_async(&mut self.pool.get().await?).await?;
         if taken.is_empty() {
             super::insert_booking(postgres, booking).await?;
         }
-        Ok(taken.into_iter().map(|place| booking.seats[place - 1]).collect())
+        Ok(taken
+            .into_iter()
+            .map(|place| booking.seats[place - 1])
+            .collect())
     }
 }

@@ -61,7 +61,12 @@ impl Buyer<'_> {
     async fn call(&mut self, key: &str, path: &str, body: Value) -> Option<Value> {
         for _ in 0..TRIES {
             let door = self.doors.choose_mut(&mut self.random)?;
-            match timeout(Duration::from_secs(2), door.for_fan(&self.user, key, "POST", path, &body)).await {
+            match timeout(
+                Duration::from_secs(2),
+                door.for_fan(&self.user, key, "POST", path, &body),
+            )
+            .await
+            {
                 Ok(Ok((status @ ..500, answer))) => return (status < 300).then_some(answer),
                 _ => sleep(Duration::from_millis(200)).await,
             }
@@ -71,12 +76,20 @@ impl Buyer<'_> {
 
     async fn start_payment(&mut self, booking: &str, key: &str) -> Option<Value> {
         let gateway = ["stripe", "razorpay"].choose(&mut self.random);
-        self.call(key, &format!("{booking}/payments"), json!({"gateway": gateway})).await
+        self.call(
+            key,
+            &format!("{booking}/payments"),
+            json!({"gateway": gateway}),
+        )
+        .await
     }
 
     /// It has no effect on a payment that hotseat has cancelled meanwhile.
     fn act(&self, payment: &Value, action: Action) {
-        _ = self.all.sandbox.books().act(payment["payment_reference"].as_str().unwrap_or_default(), action);
+        _ = self.all.sandbox.books().act(
+            payment["payment_reference"].as_str().unwrap_or_default(),
+            action,
+        );
     }
 
     async fn visit(&mut self, number: u32) -> Option<()> {
@@ -85,7 +98,11 @@ impl Buyer<'_> {
         let first = (number / 2 + self.random.random_range(0..WINDOW)) % (venue.seats - 1);
         let seats = [first, first + 1].map(|seat| SeatId(seat).to_string());
         let hold = self
-            .call("hold", &(venue.show_path(number % venue.shows) + "/holds"), json!({"seats": seats}))
+            .call(
+                "hold",
+                &(venue.show_path(number % venue.shows) + "/holds"),
+                json!({"seats": seats}),
+            )
             .await?;
         let booking = format!("/v1/bookings/{}", hold["booking_id"].as_str()?);
         let payment = self.start_payment(&booking, "first").await?;
@@ -93,23 +110,47 @@ impl Buyer<'_> {
             0 => return None,
             1 => self.act(&payment, Action::Decline),
             2 => {
-                let second = self.start_payment(&booking, "second").await.unwrap_or_default();
+                let second = self
+                    .start_payment(&booking, "second")
+                    .await
+                    .unwrap_or_default();
                 self.act(&second, Action::Pay);
             }
-            3 => drop(self.call("", &format!("{booking}/release"), Value::Null).await),
+            3 => drop(
+                self.call("", &format!("{booking}/release"), Value::Null)
+                    .await,
+            ),
             late @ (4 | 5) => {
-                self.act(&payment, if late == 4 { Action::Stall } else { Action::Decline });
-                sleep(Duration::from_millis(self.random.random_range(1_000..5_000))).await;
+                self.act(
+                    &payment,
+                    if late == 4 {
+                        Action::Stall
+                    } else {
+                        Action::Decline
+                    },
+                );
+                sleep(Duration::from_millis(
+                    self.random.random_range(1_000..5_000),
+                ))
+                .await;
             }
             _ => {}
         }
         self.act(&payment, Action::Pay);
         if self.random.random_bool(0.6) {
-            self.call("", &format!("/v1/payments/{}/check", payment["payment_id"].as_str()?), Value::Null)
+            self.call(
+                "",
+                &format!("/v1/payments/{}/check", payment["payment_id"].as_str()?),
+                Value::Null,
+            )
+            .await;
+            let cancellation = if self.random.random_bool(0.5) {
+                json!({"seats": [seats[0]]})
+            } else {
+                Value::Null
+            };
+            self.call("", &format!("{booking}/cancel"), cancellation)
                 .await;
-            let cancellation =
-                if self.random.random_bool(0.5) { json!({"seats": [seats[0]]}) } else { Value::Null };
-            self.call("", &format!("{booking}/cancel"), cancellation).await;
         }
         Some(())
     }

@@ -23,18 +23,33 @@ pub struct Breach {
 
 impl Breach {
     pub fn new(promise: u8, at: Moment, what: String) -> Self {
-        Self { promise: Some(promise), at, what }
+        Self {
+            promise: Some(promise),
+            at,
+            what,
+        }
     }
 
     pub fn of_the_line(at: Moment, what: String) -> Self {
-        Self { promise: None, at, what }
+        Self {
+            promise: None,
+            at,
+            what,
+        }
     }
 }
 
 impl fmt::Display for Breach {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let broken = self.promise.map_or("the line".into(), |promise| format!("promise {promise}"));
-        write!(formatter, "{broken} at {}: {}", self.at.format("%T%.3f"), self.what)
+        let broken = self
+            .promise
+            .map_or("the line".into(), |promise| format!("promise {promise}"));
+        write!(
+            formatter,
+            "{broken} at {}: {}",
+            self.at.format("%T%.3f"),
+            self.what
+        )
     }
 }
 
@@ -53,18 +68,31 @@ fn by_seat<'a>(
 ) -> Spans<'a> {
     let mut spans = Spans::new();
     for visit in visits {
-        for (seats, from, until) in visit.requests.iter().filter_map(|request| span_of(visit, request)) {
+        for (seats, from, until) in visit
+            .requests
+            .iter()
+            .filter_map(|request| span_of(visit, request))
+        {
             for seat in seats {
-                spans.entry((visit.show, seat)).or_default().push(Span { from, until, user: &visit.user });
+                spans.entry((visit.show, seat)).or_default().push(Span {
+                    from,
+                    until,
+                    user: &visit.user,
+                });
             }
         }
     }
-    spans.values_mut().for_each(|spans| spans.sort_by_key(|span| span.from));
+    spans
+        .values_mut()
+        .for_each(|spans| spans.sort_by_key(|span| span.from));
     spans
 }
 
 /// From an answer that gave the user seats until the first moment at which they could have lost them.
-fn surely_owned<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [String], Moment, Moment)> {
+fn surely_owned<'a>(
+    visit: &'a Visit,
+    request: &'a Request,
+) -> Option<(&'a [String], Moment, Moment)> {
     let booking = request.booking.as_ref()?;
     let (deadline, is_sale) = match booking.status.as_str() {
         "PENDING_PAYMENT" => (booking.hold_expires_at, false),
@@ -80,7 +108,12 @@ fn surely_owned<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [Stri
         };
         frees && (other.is_unknown() || (other.status < 300 && other.answered > request.sent))
     };
-    let until = visit.requests.iter().filter(could_free).map(|other| other.sent).fold(deadline, Moment::min);
+    let until = visit
+        .requests
+        .iter()
+        .filter(could_free)
+        .map(|other| other.sent)
+        .fold(deadline, Moment::min);
     (request.answered < until).then_some((&booking.seats[..], request.answered, until))
 }
 
@@ -91,18 +124,27 @@ pub fn double_owners(visits: &[Visit]) -> Vec<Breach> {
         let mut longest = spans[0];
         for span in spans {
             if span.user != longest.user && span.from < longest.until {
-                let what =
-                    format!("seat {seat} of show {show} had two owners, {} and {}", longest.user, span.user);
+                let what = format!(
+                    "seat {seat} of show {show} had two owners, {} and {}",
+                    longest.user, span.user
+                );
                 breaches.push(Breach::new(1, span.from, what));
             }
-            longest = if span.until > longest.until { span } else { longest };
+            longest = if span.until > longest.until {
+                span
+            } else {
+                longest
+            };
         }
     }
     breaches
 }
 
 /// From a request for seats until the last moment at which they could still have been the user's.
-fn possibly_owned<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [String], Moment, Moment)> {
+fn possibly_owned<'a>(
+    visit: &'a Visit,
+    request: &'a Request,
+) -> Option<(&'a [String], Moment, Moment)> {
     let seats = request.ask.seats();
     if request.status == 409 && request.taken.len() == seats.len() {
         return None;
@@ -110,10 +152,16 @@ fn possibly_owned<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [St
         // Postgres may have refused what Redis granted, which was then withdrawn before the answer.
         return Some((seats, request.sent, request.answered));
     }
-    let later = || visit.requests.iter().filter(|other| other.sent >= request.sent);
+    let later = || {
+        visit
+            .requests
+            .iter()
+            .filter(|other| other.sent >= request.sent)
+    };
     let answers = || later().filter_map(|other| Some((other, other.booking.as_ref()?)));
-    let given_up = answers()
-        .find(|(_, booking)| ["RELEASED", "CANCELLED"].contains(&&*booking.status) || booking.seats != seats);
+    let given_up = answers().find(|(_, booking)| {
+        ["RELEASED", "CANCELLED"].contains(&&*booking.status) || booking.seats != seats
+    });
     let may_be_sold = later().any(|other| other.ask == Ask::Confirm && other.status != 409);
     let until = match (given_up, answers().next()) {
         (Some((other, _)), _) => other.answered,
@@ -127,7 +175,11 @@ fn possibly_owned<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [St
 /// A request with no definite answer may leave the user's seats looking taken for a while.
 fn in_doubt<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [String], Moment, Moment)> {
     let unknown = visit.requests.iter().rfind(|other| other.is_unknown())?;
-    Some((request.ask.seats(), request.sent, unknown.answered + SUSPENSION))
+    Some((
+        request.ask.seats(),
+        request.sent,
+        unknown.answered + SUSPENSION,
+    ))
 }
 
 /// Promise 4: while no fault is under way, a seat that is refused is someone else's. Also says how many were
@@ -136,7 +188,9 @@ pub fn inexact_refusals(visits: &[Visit], faults: &[Disturbance]) -> (usize, Vec
     let (owned, doubtful) = (by_seat(visits, possibly_owned), by_seat(visits, in_doubt));
     let (mut checked, mut breaches) = (0, Vec::new());
     let is_calm = |request: &&Request| {
-        !faults.iter().any(|fault| request.answered >= fault.began && request.sent <= fault.calm)
+        !faults
+            .iter()
+            .any(|fault| request.answered >= fault.began && request.sent <= fault.calm)
     };
     for visit in visits {
         for (request, seat) in visit
@@ -146,9 +200,14 @@ pub fn inexact_refusals(visits: &[Visit], faults: &[Disturbance]) -> (usize, Vec
             .flat_map(|request| request.taken.iter().map(move |seat| (request, seat)))
         {
             let is_explained_by = |spans: &Spans| {
-                let spans = spans.get(&(visit.show, seat.as_str())).map_or(&[][..], Vec::as_slice);
+                let spans = spans
+                    .get(&(visit.show, seat.as_str()))
+                    .map_or(&[][..], Vec::as_slice);
                 let earlier = &spans[..spans.partition_point(|span| span.from <= request.answered)];
-                earlier.iter().rev().any(|span| span.user != visit.user && span.until >= request.sent)
+                earlier
+                    .iter()
+                    .rev()
+                    .any(|span| span.user != visit.user && span.until >= request.sent)
             };
             if is_explained_by(&owned) {
                 checked += 1;
@@ -167,11 +226,19 @@ pub fn inexact_refusals(visits: &[Visit], faults: &[Disturbance]) -> (usize, Vec
 /// Promises 1 to 3, as Postgres has them in the end.
 pub fn against_ledger(visits: &[Visit], ledger: &[StoredBooking]) -> Vec<Breach> {
     let mut by_user: HashMap<_, Vec<_>> = HashMap::new();
-    ledger.iter().for_each(|booking| by_user.entry(&*booking.user_id).or_default().push(booking));
+    ledger
+        .iter()
+        .for_each(|booking| by_user.entry(&*booking.user_id).or_default().push(booking));
     let mut breaches = Vec::new();
     for visit in visits {
-        if let Some((promise, what)) = fault_of(visit, by_user.get(&*visit.user).map_or(&[], Vec::as_slice)) {
-            breaches.push(Breach::new(promise, visit.requests[0].sent, format!("{}: {what}", visit.user)));
+        if let Some((promise, what)) =
+            fault_of(visit, by_user.get(&*visit.user).map_or(&[], Vec::as_slice))
+        {
+            breaches.push(Breach::new(
+                promise,
+                visit.requests[0].sent,
+                format!("{}: {what}", visit.user),
+            ));
         }
     }
     let mut owners = HashMap::new();
@@ -181,7 +248,10 @@ pub fn against_ledger(visits: &[Visit], ledger: &[StoredBooking]) -> Vec<Breach>
                 breaches.push(Breach::new(
                     1,
                     booking.expires_at,
-                    format!("Postgres gives seat {seat} to {other} and {}", booking.user_id),
+                    format!(
+                        "Postgres gives seat {seat} to {other} and {}",
+                        booking.user_id
+                    ),
                 ));
             }
         }
@@ -195,23 +265,40 @@ fn fault_of(visit: &Visit, stored: &[&StoredBooking]) -> Option<(u8, &'static st
         .iter()
         .any(|request| !request.is_unknown() && ![200, 201, 409].contains(&request.status))
     {
-        return Some((3, "a sound request was called invalid, or its booking was not found"));
+        return Some((
+            3,
+            "a sound request was called invalid, or its booking was not found",
+        ));
     } else if visit.requests.iter().any(|request| request.status == 500) {
         return Some((5, "a request got a 500"));
     }
-    let answers = || visit.requests.iter().filter_map(|request| request.booking.as_ref());
+    let answers = || {
+        visit
+            .requests
+            .iter()
+            .filter_map(|request| request.booking.as_ref())
+    };
     let stored = match stored {
-        [] => return answers().next().map(|_| (2, "an acknowledged hold is not in Postgres")),
+        [] => {
+            return answers()
+                .next()
+                .map(|_| (2, "an acknowledged hold is not in Postgres"));
+        }
         [only] => only,
         _ => return Some((3, "one key made two bookings")),
     };
     let (seats, status) = (stored.seats(), stored.status.as_str());
     let may_have = |wanted: &dyn Fn(&Ask) -> bool| {
-        visit.requests.iter().any(|request| request.status != 409 && wanted(&request.ask))
+        visit
+            .requests
+            .iter()
+            .any(|request| request.status != 409 && wanted(&request.ask))
     };
     let was_told = |status| answers().any(|booking| booking.status == status);
-    let last_swap =
-        visit.requests.iter().rfind(|request| matches!(request.ask, Ask::Swap(_)) && request.status == 200);
+    let last_swap = visit
+        .requests
+        .iter()
+        .rfind(|request| matches!(request.ask, Ask::Swap(_)) && request.status == 200);
     let counted = |applies: bool| if applies { seats.len() as i64 } else { 0 };
     let is_wrongly_refused = |request: &Request| {
         matches!(request.ask, Ask::Confirm | Ask::Release)
@@ -226,7 +313,12 @@ fn fault_of(visit: &Visit, stored: &[&StoredBooking]) -> Option<(u8, &'static st
         ),
         (
             3,
-            visit.requests.iter().filter(|request| request.status == 201).count() > 1,
+            visit
+                .requests
+                .iter()
+                .filter(|request| request.status == 201)
+                .count()
+                > 1,
             "one key got two 201s",
         ),
         (
@@ -234,9 +326,21 @@ fn fault_of(visit: &Visit, stored: &[&StoredBooking]) -> Option<(u8, &'static st
             !may_have(&|ask| ask.seats() == seats),
             "the booking has seats that it was refused, or only some",
         ),
-        (3, stored.claims != counted(stored.is_live), "the booking's claims are not its seats"),
-        (1, stored.tickets != counted(status == "CONFIRMED"), "the booking's tickets are not its seats"),
-        (2, last_swap.is_some_and(|swap| swap.ask.seats() != seats), "an acknowledged swap is lost"),
+        (
+            3,
+            stored.claims != counted(stored.is_live),
+            "the booking's claims are not its seats",
+        ),
+        (
+            1,
+            stored.tickets != counted(status == "CONFIRMED"),
+            "the booking's tickets are not its seats",
+        ),
+        (
+            2,
+            last_swap.is_some_and(|swap| swap.ask.seats() != seats),
+            "an acknowledged swap is lost",
+        ),
         (
             2,
             was_told("CONFIRMED") && !["CONFIRMED", "CANCELLED"].contains(&status),
@@ -244,16 +348,41 @@ fn fault_of(visit: &Visit, stored: &[&StoredBooking]) -> Option<(u8, &'static st
         ),
         (
             2,
-            ["RELEASED", "CANCELLED"].into_iter().any(|told| was_told(told) && status != told),
+            ["RELEASED", "CANCELLED"]
+                .into_iter()
+                .any(|told| was_told(told) && status != told),
             "an acknowledged end is lost",
         ),
-        (2, status == "CONFIRMED" && !may_have(&|ask| *ask == Ask::Confirm), "sold without a confirm"),
-        (2, status == "RELEASED" && !may_have(&|ask| *ask == Ask::Release), "released unasked"),
-        (2, answers().any(|told| told.hold_expires_at > stored.expires_at), "the hold was cut short"),
-        (4, visit.requests.iter().any(is_wrongly_refused), "a live hold could not be confirmed or released"),
-        (2, status == "CANCELLED" && !may_have(&|ask| *ask == Ask::Cancel), "cancelled unasked"),
+        (
+            2,
+            status == "CONFIRMED" && !may_have(&|ask| *ask == Ask::Confirm),
+            "sold without a confirm",
+        ),
+        (
+            2,
+            status == "RELEASED" && !may_have(&|ask| *ask == Ask::Release),
+            "released unasked",
+        ),
+        (
+            2,
+            answers().any(|told| told.hold_expires_at > stored.expires_at),
+            "the hold was cut short",
+        ),
+        (
+            4,
+            visit.requests.iter().any(is_wrongly_refused),
+            "a live hold could not be confirmed or released",
+        ),
+        (
+            2,
+            status == "CANCELLED" && !may_have(&|ask| *ask == Ask::Cancel),
+            "cancelled unasked",
+        ),
     ];
-    faults.into_iter().find(|(_, is_so, _)| *is_so).map(|(promise, _, what)| (promise, what))
+    faults
+        .into_iter()
+        .find(|(_, is_so, _)| *is_so)
+        .map(|(promise, _, what)| (promise, what))
 }
 
 #[cfg(test)]
@@ -268,7 +397,11 @@ mod tests {
     /// About seat R0-1, answered 10 ms after `sent_ms`. Holds last until 3 s.
     fn request(ask: &Ask, sent_ms: i64, status: u16) -> Request {
         let seats = vec!["R0-1".to_owned()];
-        let state = if *ask == Ask::Release { "RELEASED" } else { "PENDING_PAYMENT" };
+        let state = if *ask == Ask::Release {
+            "RELEASED"
+        } else {
+            "PENDING_PAYMENT"
+        };
         let booking = Booking {
             booking_id: "id".into(),
             status: state.into(),
@@ -276,40 +409,73 @@ mod tests {
             amount: 0,
             hold_expires_at: at(3_000),
         };
-        let (booking, taken) =
-            ((200..300).contains(&status).then_some(booking), if status == 409 { seats } else { vec![] });
-        Request { ask: ask.clone(), sent: at(sent_ms), answered: at(sent_ms + 10), status, booking, taken }
+        let (booking, taken) = (
+            (200..300).contains(&status).then_some(booking),
+            if status == 409 { seats } else { vec![] },
+        );
+        Request {
+            ask: ask.clone(),
+            sent: at(sent_ms),
+            answered: at(sent_ms + 10),
+            status,
+            booking,
+            taken,
+        }
     }
 
     /// Asha holds the seat, perhaps releases it at 100 ms, and at 200 ms Ravi's hold gets `ravis_status`.
     fn story(release_status: Option<u16>, ravis_status: u16) -> [Visit; 2] {
         let hold = Ask::Hold(vec!["R0-1".into()]);
-        let ashas =
-            [Some(request(&hold, 0, 201)), release_status.map(|status| request(&Ask::Release, 100, status))];
+        let ashas = [
+            Some(request(&hold, 0, 201)),
+            release_status.map(|status| request(&Ask::Release, 100, status)),
+        ];
         [
-            Visit { user: "asha".into(), show: 0, requests: ashas.into_iter().flatten().collect() },
-            Visit { user: "ravi".into(), show: 0, requests: vec![request(&hold, 200, ravis_status)] },
+            Visit {
+                user: "asha".into(),
+                show: 0,
+                requests: ashas.into_iter().flatten().collect(),
+            },
+            Visit {
+                user: "ravi".into(),
+                show: 0,
+                requests: vec![request(&hold, 200, ravis_status)],
+            },
         ]
     }
 
     #[test]
     fn a_second_owner_is_a_breach_unless_the_first_may_have_let_go() {
         let breaches = |release| double_owners(&story(release, 201)).len();
-        assert_eq!([None, Some(409), Some(200), Some(503), Some(0)].map(breaches), [1, 1, 0, 0, 0]);
+        assert_eq!(
+            [None, Some(409), Some(200), Some(503), Some(0)].map(breaches),
+            [1, 1, 0, 0, 0]
+        );
     }
 
     #[test]
     fn a_refusal_is_a_breach_if_the_seat_was_surely_free_and_all_was_calm() {
         let breaches = |release| inexact_refusals(&story(release, 409), &[]).1.len();
         assert_eq!([None, Some(200), Some(503)].map(breaches), [0, 1, 0]);
-        let fault = Disturbance { began: at(50), healed: at(150), recovered: at(250), calm: at(250) };
-        assert!(inexact_refusals(&story(Some(200), 409), &[fault]).1.is_empty());
+        let fault = Disturbance {
+            began: at(50),
+            healed: at(150),
+            recovered: at(250),
+            calm: at(250),
+        };
+        assert!(
+            inexact_refusals(&story(Some(200), 409), &[fault])
+                .1
+                .is_empty()
+        );
     }
 
     #[test]
     fn an_acknowledged_hold_must_be_in_postgres() {
-        let breaches: Vec<_> =
-            against_ledger(&story(None, 409), &[]).iter().map(|breach| breach.promise).collect();
+        let breaches: Vec<_> = against_ledger(&story(None, 409), &[])
+            .iter()
+            .map(|breach| breach.promise)
+            .collect();
         assert_eq!(breaches, [Some(2)]);
     }
 }

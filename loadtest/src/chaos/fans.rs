@@ -35,8 +35,18 @@ struct Fan<'a> {
 }
 
 impl Crowd {
-    pub fn new(doors: &[Target], venue: &Venue, can_change_bookings: bool, stop: CancellationToken) -> Self {
-        Self { doors: doors.to_vec(), venue: venue.clone(), can_change_bookings, stop }
+    pub fn new(
+        doors: &[Target],
+        venue: &Venue,
+        can_change_bookings: bool,
+        stop: CancellationToken,
+    ) -> Self {
+        Self {
+            doors: doors.to_vec(),
+            venue: venue.clone(),
+            can_change_bookings,
+            stop,
+        }
     }
 
     pub async fn play(self: Arc<Self>, number: u32, seed: u64) -> Vec<Visit> {
@@ -52,8 +62,11 @@ impl Crowd {
         );
         while !self.stop.is_cancelled() {
             let show = fan.random.random_range(0..self.venue.shows);
-            let mut visit =
-                Visit { user: format!("fan-{number}-{}", visits.len()), show, requests: Vec::new() };
+            let mut visit = Visit {
+                user: format!("fan-{number}-{}", visits.len()),
+                show,
+                requests: Vec::new(),
+            };
             fan.visit(&mut visit).await;
             visits.push(visit);
             fan.think().await;
@@ -72,19 +85,27 @@ impl Fan<'_> {
     fn choose_seats(&mut self) -> Vec<String> {
         let count = self.random.random_range(1..=3);
         let first = self.random.random_range(0..=SEATS - count);
-        (first..first + count).map(|seat| SeatId(seat).to_string()).collect()
+        (first..first + count)
+            .map(|seat| SeatId(seat).to_string())
+            .collect()
     }
 
     async fn visit(&mut self, visit: &mut Visit) -> Option<()> {
         let hold = Ask::Hold(self.choose_seats());
-        let mut booking = self.insist(visit, &hold, None).await.filter(|_| self.crowd.can_change_bookings)?;
+        let mut booking = self
+            .insist(visit, &hold, None)
+            .await
+            .filter(|_| self.crowd.can_change_bookings)?;
         if self.random.random_bool(0.1) {
             self.insist(visit, &hold, None).await;
         }
         self.think().await;
         if self.random.random_bool(0.3) {
             let swap = Ask::Swap(self.choose_seats());
-            booking = self.insist(visit, &swap, Some(&booking)).await.unwrap_or(booking);
+            booking = self
+                .insist(visit, &swap, Some(&booking))
+                .await
+                .unwrap_or(booking);
         }
         match self.random.random_range(0..10) {
             0 if !self.is_restless => {}
@@ -102,7 +123,12 @@ impl Fan<'_> {
     }
 
     /// Repeats the request, on either instance, until the answer is definite. Some fans give up on a hold.
-    async fn insist(&mut self, visit: &mut Visit, ask: &Ask, booking: Option<&Booking>) -> Option<Booking> {
+    async fn insist(
+        &mut self,
+        visit: &mut Visit,
+        ask: &Ask,
+        booking: Option<&Booking>,
+    ) -> Option<Booking> {
         for _ in 0..RETRIES {
             let request = self.send(visit, ask, booking).await;
             let (is_unknown, booking) = (request.is_unknown(), request.booking.clone());
@@ -116,12 +142,18 @@ impl Fan<'_> {
     }
 
     async fn send(&mut self, visit: &Visit, ask: &Ask, booking: Option<&Booking>) -> Request {
-        let path =
-            |action| format!("/v1/bookings/{}/{action}", booking.map_or("", |booking| &booking.booking_id));
+        let path = |action| {
+            format!(
+                "/v1/bookings/{}/{action}",
+                booking.map_or("", |booking| &booking.booking_id)
+            )
+        };
         let (method, path, body) = match ask {
-            Ask::Hold(seats) => {
-                ("POST", self.crowd.venue.show_path(visit.show) + "/holds", json!({"seats": seats}))
-            }
+            Ask::Hold(seats) => (
+                "POST",
+                self.crowd.venue.show_path(visit.show) + "/holds",
+                json!({"seats": seats}),
+            ),
             Ask::Swap(seats) => ("PUT", path("seats"), json!({"seats": seats})),
             Ask::Confirm => (
                 "POST",
@@ -135,11 +167,17 @@ impl Fan<'_> {
         let call = async {
             match ask {
                 Ask::Cancel => door.for_admin(method, &path, &body).await,
-                _ => door.for_fan(&visit.user, "only", method, &path, &body).await,
+                _ => {
+                    door.for_fan(&visit.user, "only", method, &path, &body)
+                        .await
+                }
             }
         };
-        let (status, answer) =
-            timeout(PATIENCE, call).await.ok().and_then(Result::ok).unwrap_or((NO_ANSWER, Value::Null));
+        let (status, answer) = timeout(PATIENCE, call)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or((NO_ANSWER, Value::Null));
         let taken = if status == 409 {
             serde_json::from_value(answer["seats"].clone()).unwrap_or_default()
         } else {

@@ -75,14 +75,21 @@ pub fn schedule(seed: u64, count: usize, kinds: &[Fault], mode: Mode) -> Result<
     if let Some(kind) = kinds.iter().find(|kind| !kind.can_happen_on(mode)) {
         anyhow::bail!("{kind} cannot happen on that topology; try --redis cluster");
     }
-    let mut kinds = if kinds.is_empty() { Fault::value_variants() } else { kinds }.to_vec();
+    let mut kinds = if kinds.is_empty() {
+        Fault::value_variants()
+    } else {
+        kinds
+    }
+    .to_vec();
     kinds.retain(|kind| kind.can_happen_on(mode));
     let (mut random, mut steps) = (StdRng::seed_from_u64(seed), Vec::new());
     while steps.len() < count {
         kinds.shuffle(&mut random);
         steps.extend(kinds.iter().map(|&fault| {
-            let most_ms = if matches!(fault, Fault::PauseInstance | Fault::PauseRedis | Fault::PausePostgres)
-            {
+            let most_ms = if matches!(
+                fault,
+                Fault::PauseInstance | Fault::PauseRedis | Fault::PausePostgres
+            ) {
                 6_000
             } else {
                 1_500
@@ -116,7 +123,10 @@ impl Rig {
         let stack = Stack::start(mode)?;
         stack.reset().await?;
         let mut links = vec![Proxy::start(stack.postgres.port)?];
-        let mut stores = vec![("DATABASE_URL", stack.postgres.url_via(links[0].port, stack.database))];
+        let mut stores = vec![(
+            "DATABASE_URL",
+            stack.postgres.url_via(links[0].port, stack.database),
+        )];
         if mode == Mode::Standalone {
             links.push(Proxy::start(stack.redis.nodes[0].port)?);
             stores.push(("REDIS_URL", stack.redis.nodes[0].url_via(links[1].port)));
@@ -142,11 +152,16 @@ impl Rig {
             let port = free_port();
             let (door, settings) = (
                 Proxy::start(port)?,
-                [&stores[..], &[("HOTSEAT_LISTEN", format!("127.0.0.1:{port}"))]].concat(),
+                [
+                    &stores[..],
+                    &[("HOTSEAT_LISTEN", format!("127.0.0.1:{port}"))],
+                ]
+                .concat(),
             );
             rig.servers.push(rig.stack.serve_with(build, &settings)?);
             rig.doors.push(rig.stack.target(door.port)?);
-            rig.sandbox.send_webhooks_to(format!("http://127.0.0.1:{}", door.port));
+            rig.sandbox
+                .send_webhooks_to(format!("http://127.0.0.1:{}", door.port));
             rig.links.push(door);
             rig.settings.push(settings);
         }
@@ -154,19 +169,32 @@ impl Rig {
     }
 
     /// Returns, once both stores are reachable again, the moment at which it began. `key` is the show whose Redis node suffers.
-    pub fn inject(&mut self, &Step { fault, victim, lasts }: &Step, key: &str) -> Result<Moment> {
+    pub fn inject(
+        &mut self,
+        &Step {
+            fault,
+            victim,
+            lasts,
+        }: &Step,
+        key: &str,
+    ) -> Result<Moment> {
         let (instance, node) = (victim % 2, self.stack.redis.primary_of(key)?);
-        let (redis, link) = (&mut self.stack.redis, &self.links[victim % self.links.len()]);
+        let (redis, link) = (
+            &mut self.stack.redis,
+            &self.links[victim % self.links.len()],
+        );
         let began = Utc::now();
         match fault {
             Fault::KillInstance => {
                 self.servers[instance].instance.process.end(SIGKILL)?;
                 sleep(lasts);
-                self.servers[instance] = self.stack.serve_with(self.build, &self.settings[instance])?;
+                self.servers[instance] = self
+                    .stack
+                    .serve_with(self.build, &self.settings[instance])?;
             }
-            Fault::PauseInstance => {
-                pause(lasts, |signal| self.servers[instance].instance.process.signal(signal))
-            }
+            Fault::PauseInstance => pause(lasts, |signal| {
+                self.servers[instance].instance.process.signal(signal)
+            }),
             Fault::KillRedis => {
                 redis.nodes[node].kill()?;
                 sleep(lasts);
@@ -207,15 +235,26 @@ impl Rig {
             }
             Fault::GatewayOutage | Fault::LostWebhooks => {
                 self.sandbox.behave(match (fault, victim % 2) {
-                    (Fault::LostWebhooks, _) => Behaviour { webhook_copies: 0, ..unruly() },
-                    (_, 0) => Behaviour { down: true, ..unruly() },
-                    _ => Behaviour { answer_delay_ms: 2_000, ..unruly() },
+                    (Fault::LostWebhooks, _) => Behaviour {
+                        webhook_copies: 0,
+                        ..unruly()
+                    },
+                    (_, 0) => Behaviour {
+                        down: true,
+                        ..unruly()
+                    },
+                    _ => Behaviour {
+                        answer_delay_ms: 2_000,
+                        ..unruly()
+                    },
                 });
                 sleep(2 * lasts);
                 self.sandbox.behave(unruly());
             }
             Fault::SlowLinks => {
-                self.links.iter().for_each(|link| link.set(Link::Slow(lasts / 10)));
+                self.links
+                    .iter()
+                    .for_each(|link| link.set(Link::Slow(lasts / 10)));
                 sleep(2 * lasts);
                 self.links.iter().for_each(|link| link.set(Link::Sound));
             }
@@ -240,7 +279,9 @@ impl Rig {
         sleep(lasts);
         // It will not start while a dying backend still has the old shared memory.
         for attempt in 0.. {
-            let Err(error) = self.stack.postgres.restart() else { break };
+            let Err(error) = self.stack.postgres.restart() else {
+                break;
+            };
             ensure!(attempt < 20, error);
             sleep(Duration::from_millis(250));
         }
@@ -250,7 +291,11 @@ impl Rig {
 
 /// Even between faults the gateway repeats and reorders its webhooks.
 fn unruly() -> Behaviour {
-    Behaviour { webhook_copies: 2, webhook_jitter_ms: 300, ..Behaviour::default() }
+    Behaviour {
+        webhook_copies: 2,
+        webhook_jitter_ms: 300,
+        ..Behaviour::default()
+    }
 }
 
 fn pause(lasts: Duration, mut signal: impl FnMut(Signal)) {

@@ -86,9 +86,17 @@ struct Injected {
 }
 
 pub async fn run(settings: &Settings) -> Result<Verdict> {
-    let schedule =
-        faults::schedule(settings.seed, settings.faults as usize, &settings.kinds, settings.redis)?;
-    let build = Build { design: settings.design, pool: 8, threads: None };
+    let schedule = faults::schedule(
+        settings.seed,
+        settings.faults as usize,
+        &settings.kinds,
+        settings.redis,
+    )?;
+    let build = Build {
+        design: settings.design,
+        pool: 8,
+        threads: None,
+    };
     let mut rig = Rig::start(settings.redis, build).await?;
     // The fans keep to the first seats, and each recovery buys two of the others.
     let venue = Venue::new(4, fans::SEATS + 2 * settings.faults, 3);
@@ -97,7 +105,12 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
     let keys = stores::redis_keys(&mut rig.stack.connect().await?, &venue).await?;
 
     let is_hotseat = settings.design == Design::Hotseat;
-    let crowd = Arc::new(Crowd::new(&rig.doors, &venue, is_hotseat, CancellationToken::new()));
+    let crowd = Arc::new(Crowd::new(
+        &rig.doors,
+        &venue,
+        is_hotseat,
+        CancellationToken::new(),
+    ));
     let mut fans = JoinSet::new();
     for fan in 0..settings.fans {
         fans.spawn(crowd.clone().play(fan, settings.seed));
@@ -106,7 +119,13 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
     let (shop, terms) = buyers::venue();
     shop.publish_with(&rig.doors[0], &terms).await?;
     let (doors, sandbox, stop) = (rig.doors.clone(), rig.sandbox.clone(), crowd.stop.clone());
-    let buyers = Arc::new(Buyers { doors, venue: shop.clone(), sandbox, visits: 0.into(), stop });
+    let buyers = Arc::new(Buyers {
+        doors,
+        venue: shop.clone(),
+        sandbox,
+        visits: 0.into(),
+        stop,
+    });
     let buying: JoinSet<_> = (0..settings.fans)
         .filter(|_| is_hotseat)
         .map(|buyer| buyers.clone().play(buyer, settings.seed))
@@ -117,8 +136,10 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         .filter(|_| is_hotseat)
         .map(|fan| queuers.clone().play(fan, settings.seed))
         .collect();
-    let (progress, mut prober) =
-        (report::progress(schedule.len() as u64), recovery::Prober::new(&rig.doors, &venue));
+    let (progress, mut prober) = (
+        report::progress(schedule.len() as u64),
+        recovery::Prober::new(&rig.doors, &venue),
+    );
     let (mut disturbances, mut breaches, mut failure) = (Vec::new(), Vec::new(), None);
     for step in &schedule {
         sleep(CALM).await;
@@ -141,15 +162,25 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         // A failover that the fault set off may still be under way.
         failure = tokio::task::block_in_place(|| rig.stack.redis.wait_until_whole()).err();
         if is_hotseat && recovery.is_ok() {
-            sleep((healed + AFTERSHOCK - Utc::now()).to_std().unwrap_or_default()).await;
+            sleep(
+                (healed + AFTERSHOCK - Utc::now())
+                    .to_std()
+                    .unwrap_or_default(),
+            )
+            .await;
             recovery = recovery::agreement(&rig.stack, &keys, tokio::time::Instant::now()).await;
         }
         breaches.extend(
-            recovery
-                .err()
-                .map(|why| checker::Breach::new(5, healed, format!("after {}: {why:#}", step.fault))),
+            recovery.err().map(|why| {
+                checker::Breach::new(5, healed, format!("after {}: {why:#}", step.fault))
+            }),
         );
-        disturbances.push(Disturbance { began, healed, recovered, calm: Utc::now() });
+        disturbances.push(Disturbance {
+            began,
+            healed,
+            recovered,
+            calm: Utc::now(),
+        });
         progress.inc(1);
         if failure.is_some() {
             break;
@@ -160,7 +191,8 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
     let visits: Vec<_> = fans.join_all().await.into_iter().flatten().collect();
 
     breaches.extend(checker::double_owners(&visits));
-    let (stories, queued): (Vec<_>, Vec<_>) = queuing.join_all().await.into_iter().flatten().unzip();
+    let (stories, queued): (Vec<_>, Vec<_>) =
+        queuing.join_all().await.into_iter().flatten().unzip();
     breaches.extend(checker::double_owners(&queued));
     let (mut exact_refusals_checked, mut money) = (0, Money::default());
     // If the rig itself broke, what was seen until then still counts, but proves nothing clean.
@@ -175,59 +207,121 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         breaches.extend(recovery::stranded_seats(&rig.doors, &venue, &ledger).await?);
 
         let admitted = stores::admitted(&mut rig.stack.connect().await?).await?;
-        let unfair = [line::moved_places(&stories), line::early_entries(&stories, admitted)].concat();
-        breaches.extend(unfair.into_iter().map(|what| checker::Breach::of_the_line(Utc::now(), what)));
+        let unfair = [
+            line::moved_places(&stories),
+            line::early_entries(&stories, admitted),
+        ]
+        .concat();
+        breaches.extend(
+            unfair
+                .into_iter()
+                .map(|what| checker::Breach::of_the_line(Utc::now(), what)),
+        );
         // One of the shows is cancelled while its last payments may still be in flight.
         Api::new(&rig.doors[0])
-            .admin("POST", &(shop.show_path(0) + "/cancel"), &serde_json::Value::Null)
+            .admin(
+                "POST",
+                &(shop.show_path(0) + "/cancel"),
+                &serde_json::Value::Null,
+            )
             .await?;
         buying.join_all().await;
         let unbalanced;
-        (money, unbalanced) = money::balance(&mut rig.stack.connect().await?, &rig.sandbox, &shop).await?;
+        (money, unbalanced) =
+            money::balance(&mut rig.stack.connect().await?, &rig.sandbox, &shop).await?;
         breaches.extend(unbalanced);
     }
 
-    let requests = || visits.iter().chain(&queued).flat_map(|visit| &visit.requests);
+    let requests = || {
+        visits
+            .iter()
+            .chain(&queued)
+            .flat_map(|visit| &visit.requests)
+    };
     let mut answers = BTreeMap::new();
     requests().for_each(|request| {
-        *answers.entry(format!("{} {}", request.ask.name(), request.status)).or_default() += 1
+        *answers
+            .entry(format!("{} {}", request.ask.name(), request.status))
+            .or_default() += 1
     });
     let blamed = |breach: &checker::Breach| {
-        disturbances.iter().rposition(|fault| fault.began <= breach.at).unwrap_or(0)
+        disturbances
+            .iter()
+            .rposition(|fault| fault.began <= breach.at)
+            .unwrap_or(0)
     };
-    let injected = schedule.iter().zip(&disturbances).enumerate().map(|(index, (step, fault))| Injected {
-        kind: step.fault,
-        requests_in_flight: requests()
-            .filter(|request| (request.sent..=request.answered).contains(&fault.began))
-            .count(),
-        breaches: breaches.iter().filter(|breach| blamed(breach) == index).count(),
-        recovery_seconds: (fault.recovered - fault.healed).as_seconds_f64(),
-    });
-    let (faults, breaches) = (injected.collect(), breaches.iter().map(ToString::to_string).collect());
-    Ok(Verdict { seed: settings.seed, faults, answers, exact_refusals_checked, money, breaches })
+    let injected = schedule
+        .iter()
+        .zip(&disturbances)
+        .enumerate()
+        .map(|(index, (step, fault))| Injected {
+            kind: step.fault,
+            requests_in_flight: requests()
+                .filter(|request| (request.sent..=request.answered).contains(&fault.began))
+                .count(),
+            breaches: breaches
+                .iter()
+                .filter(|breach| blamed(breach) == index)
+                .count(),
+            recovery_seconds: (fault.recovered - fault.healed).as_seconds_f64(),
+        });
+    let (faults, breaches) = (
+        injected.collect(),
+        breaches.iter().map(ToString::to_string).collect(),
+    );
+    Ok(Verdict {
+        seed: settings.seed,
+        faults,
+        answers,
+        exact_refusals_checked,
+        money,
+        breaches,
+    })
 }
 
 impl Report for Verdict {
     fn text(&self) -> String {
         let mut kinds: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        self.faults.iter().for_each(|fault| kinds.entry(fault.kind).or_default().push(fault));
+        self.faults
+            .iter()
+            .for_each(|fault| kinds.entry(fault.kind).or_default().push(fault));
         let rows = kinds.iter().map(|(kind, faults)| {
             let recoveries = || faults.iter().map(|fault| fault.recovery_seconds);
             [
                 kind.to_string(),
                 faults.len().to_string(),
-                faults.iter().filter(|fault| fault.requests_in_flight > 0).count().to_string(),
-                faults.iter().map(|fault| fault.breaches).sum::<usize>().to_string(),
+                faults
+                    .iter()
+                    .filter(|fault| fault.requests_in_flight > 0)
+                    .count()
+                    .to_string(),
+                faults
+                    .iter()
+                    .map(|fault| fault.breaches)
+                    .sum::<usize>()
+                    .to_string(),
                 format!("{:.1} s", report::median(recoveries())),
                 format!("{:.1} s", recoveries().fold(0.0, f64::max)),
             ]
         });
         let table = report::table(
-            ["fault", "count", "with requests in flight", "breaches", "median recovery", "slowest"],
+            [
+                "fault",
+                "count",
+                "with requests in flight",
+                "breaches",
+                "median recovery",
+                "slowest",
+            ],
             rows,
         );
         let requests: usize = self.answers.values().sum();
-        let Money { payments, captured, sold, refunded } = self.money;
+        let Money {
+            payments,
+            captured,
+            sold,
+            refunded,
+        } = self.money;
         format!(
             "{table}\nseed {}: {requests} requests, {} refusals checked for exactness\n\
              {payments} payments: captured {captured}, sold {sold}, refunded {refunded}",

@@ -34,28 +34,50 @@ pub async fn balance(
     loop {
         let (money, faults) = compare(db, sandbox, venue).await?;
         if faults.is_empty() || started.elapsed() > TIME_TO_SETTLE {
-            return Ok((money, faults.into_iter().map(|what| Breach::new(6, Utc::now(), what)).collect()));
+            return Ok((
+                money,
+                faults
+                    .into_iter()
+                    .map(|what| Breach::new(6, Utc::now(), what))
+                    .collect(),
+            ));
         }
         tokio::time::sleep(Duration::from_millis(500)).await;
     }
 }
 
-async fn compare(db: &mut PgConnection, sandbox: &Sandbox, venue: &Venue) -> Result<(Money, Vec<String>)> {
+async fn compare(
+    db: &mut PgConnection,
+    sandbox: &Sandbox,
+    venue: &Venue,
+) -> Result<(Money, Vec<String>)> {
     let tickets = sqlx::query_as::<_, (Option<String>, i64, bool)>(
         "SELECT p.reference, count(*), bool_or(s.cancelled) FROM ticket_seat t JOIN show s ON s.key = t.show_key
          LEFT JOIN payment p ON p.booking_id = t.booking_id AND outcome = 'ACCEPTED' WHERE movie_id = $1 GROUP BY 1",
     );
     let (mut money, mut faults, mut sold) = (Money::default(), Vec::new(), HashMap::new());
     for (reference, tickets, is_cancelled) in tickets.bind(&venue.name).fetch_all(db).await? {
-        faults.extend(is_cancelled.then(|| format!("{reference:?} still has tickets for a cancelled show")));
+        faults.extend(
+            is_cancelled.then(|| format!("{reference:?} still has tickets for a cancelled show")),
+        );
         sold.insert(reference.unwrap_or_default(), tickets * PRICE);
     }
     let (books, mut paid) = (sandbox.books(), HashSet::new());
-    for order in books.orders.values().filter(|order| order.stage == Stage::Captured) {
-        let (captured, sold, refunded) =
-            (order.amount, sold.get(&order.id).copied().unwrap_or(0), order.refunded());
+    for order in books
+        .orders
+        .values()
+        .filter(|order| order.stage == Stage::Captured)
+    {
+        let (captured, sold, refunded) = (
+            order.amount,
+            sold.get(&order.id).copied().unwrap_or(0),
+            order.refunded(),
+        );
         if captured != sold + refunded {
-            faults.push(format!("{}: captured {captured}, sold {sold}, refunded {refunded}", order.id));
+            faults.push(format!(
+                "{}: captured {captured}, sold {sold}, refunded {refunded}",
+                order.id
+            ));
         }
         paid.insert(&order.id);
         money = Money {
@@ -68,7 +90,9 @@ async fn compare(db: &mut PgConnection, sandbox: &Sandbox, venue: &Venue) -> Res
     faults.extend(
         sold.keys()
             .filter(|reference| !paid.contains(reference))
-            .map(|reference| format!("tickets were sold for {reference:?}, which was not captured")),
+            .map(|reference| {
+                format!("tickets were sold for {reference:?}, which was not captured")
+            }),
     );
     Ok((money, faults))
 }

@@ -36,19 +36,28 @@ impl Queuers {
     pub async fn publish(doors: &[Target], stop: CancellationToken) -> Result<Self> {
         let venue = Venue::new(1, 4, 2);
         let room = json!({"opens_at": Utc::now(), "admit_per_minute": 6_000, "max_active": 100, "admission_seconds": 10});
-        Api::new(&doors[0]).admin("PUT", &venue.room_path(), &room).await?;
+        Api::new(&doors[0])
+            .admin("PUT", &venue.room_path(), &room)
+            .await?;
         venue
             .publish_with(
                 &doors[0],
                 &json!({"waiting_room_id": venue.name, "waitlist": true, "waitlist_offer_seconds": 1}),
             )
             .await?;
-        Ok(Self { doors: doors.to_vec(), venue, stop })
+        Ok(Self {
+            doors: doors.to_vec(),
+            venue,
+            stop,
+        })
     }
 
     pub async fn play(self: Arc<Self>, number: u32, seed: u64) -> Vec<(Vec<Told>, Visit)> {
-        let new_visit =
-            |count: usize| Visit { user: format!("queuer-{number}-{count}"), show: 0, requests: vec![] };
+        let new_visit = |count: usize| Visit {
+            user: format!("queuer-{number}-{count}"),
+            show: 0,
+            requests: vec![],
+        };
         let random = StdRng::seed_from_u64(seed.rotate_left(48) ^ u64::from(number));
         let mut fan = Queuer {
             all: &self,
@@ -62,7 +71,10 @@ impl Queuers {
             if let Some(admission) = fan.queue(&mut story).await {
                 fan.shop(&admission).await;
             }
-            visits.push((story, std::mem::replace(&mut fan.visit, new_visit(visits.len() + 1))));
+            visits.push((
+                story,
+                std::mem::replace(&mut fan.visit, new_visit(visits.len() + 1)),
+            ));
         }
         visits
     }
@@ -70,13 +82,22 @@ impl Queuers {
 
 impl Queuer<'_> {
     /// Repeats a call until its answer is definite. Those with an `ask` go in the history.
-    async fn call(&mut self, ask: Option<Ask>, method: &str, path: &str, body: &Value) -> Option<Value> {
+    async fn call(
+        &mut self,
+        ask: Option<Ask>,
+        method: &str,
+        path: &str,
+        body: &Value,
+    ) -> Option<Value> {
         for _ in 0..TRIES {
             let (door, sent) = (self.doors.choose_mut(&mut self.random)?, Utc::now());
             let call = async {
                 match ask {
                     Some(Ask::Cancel) => door.for_admin(method, path, body).await,
-                    _ => door.for_fan(&self.visit.user, "only", method, path, body).await,
+                    _ => {
+                        door.for_fan(&self.visit.user, "only", method, path, body)
+                            .await
+                    }
                 }
             };
             let (status, answer) = timeout(Duration::from_secs(2), call)
@@ -84,7 +105,8 @@ impl Queuer<'_> {
                 .ok()
                 .and_then(Result::ok)
                 .unwrap_or((NO_ANSWER, Value::Null));
-            let booking = serde_json::from_value(answer.get("booking").unwrap_or(&answer).clone()).ok();
+            let booking =
+                serde_json::from_value(answer.get("booking").unwrap_or(&answer).clone()).ok();
             self.visit.requests.extend(ask.clone().map(|ask| Request {
                 ask,
                 sent,
@@ -106,12 +128,17 @@ impl Queuer<'_> {
         let mut told: Told =
             serde_json::from_value(self.call(None, "POST", &join, &Value::Null).await?).ok()?;
         let header = format!("x-queue-token: {}\r\n", told.queue_token.as_ref()?);
-        while told.state != "EXPIRED" && told.admission_token.is_none() && !self.all.stop.is_cancelled() {
+        while told.state != "EXPIRED"
+            && told.admission_token.is_none()
+            && !self.all.stop.is_cancelled()
+        {
             story.push(told.clone());
             sleep(Duration::from_millis(200)).await;
             let poll = timeout(
                 Duration::from_secs(1),
-                self.doors.choose_mut(&mut self.random)?.send("GET", &status, &header, ""),
+                self.doors
+                    .choose_mut(&mut self.random)?
+                    .send("GET", &status, &header, ""),
             );
             if let Ok(Ok((200, answer))) = poll.await {
                 told = serde_json::from_value(answer).ok()?;
@@ -124,7 +151,12 @@ impl Queuer<'_> {
     async fn shop(&mut self, admission: &str) -> Option<()> {
         let wish = json!({"count": self.random.random_range(1..=2), "admission_token": admission});
         let booking = match self
-            .call(Some(Ask::Best), "POST", &(self.all.venue.show_path(0) + "/holds"), &wish)
+            .call(
+                Some(Ask::Best),
+                "POST",
+                &(self.all.venue.show_path(0) + "/holds"),
+                &wish,
+            )
             .await
         {
             Some(hold) => hold,
@@ -134,12 +166,17 @@ impl Queuer<'_> {
         let path = |action| format!("/v1/bookings/{id}/{action}");
         match self.random.random_range(0..8) {
             0 => return None,
-            1 => self.call(Some(Ask::Release), "POST", &path("release"), &Value::Null).await,
+            1 => {
+                self.call(Some(Ask::Release), "POST", &path("release"), &Value::Null)
+                    .await
+            }
             _ => {
                 let paid = json!({"payment_reference": id, "amount": booking["amount"]});
-                self.call(Some(Ask::Confirm), "POST", &path("confirm"), &paid).await?;
+                self.call(Some(Ask::Confirm), "POST", &path("confirm"), &paid)
+                    .await?;
                 sleep(Duration::from_millis(self.random.random_range(500..2_000))).await;
-                self.call(Some(Ask::Cancel), "POST", &path("cancel"), &Value::Null).await
+                self.call(Some(Ask::Cancel), "POST", &path("cancel"), &Value::Null)
+                    .await
             }
         }
         .map(drop)
@@ -150,12 +187,15 @@ impl Queuer<'_> {
         self.call(None, "POST", &waitlist, wish).await?;
         for _ in 0..LOOKS {
             sleep(Duration::from_millis(200)).await;
-            let mut entry = self.call(Some(Ask::Offer), "GET", &waitlist, &Value::Null).await?;
+            let mut entry = self
+                .call(Some(Ask::Offer), "GET", &waitlist, &Value::Null)
+                .await?;
             if entry["state"] != "WAITING" {
                 return Some(entry["booking"].take());
             }
         }
-        self.call(Some(Ask::Release), "DELETE", &waitlist, &Value::Null).await;
+        self.call(Some(Ask::Release), "DELETE", &waitlist, &Value::Null)
+            .await;
         None
     }
 }

@@ -20,7 +20,11 @@ const LIMIT: Duration = Duration::from_secs(15);
 
 async fn by<T>(deadline: Instant, mut attempt: impl AsyncFnMut() -> Result<T>) -> Result<T> {
     loop {
-        match timeout(Duration::from_secs(3), attempt()).await.context("no answer").flatten() {
+        match timeout(Duration::from_secs(3), attempt())
+            .await
+            .context("no answer")
+            .flatten()
+        {
             Err(_) if Instant::now() < deadline => sleep(Duration::from_millis(100)).await,
             Ok(_) if Instant::now() > deadline => anyhow::bail!("it took over {LIMIT:?}"),
             result => return result,
@@ -37,7 +41,11 @@ pub struct Prober {
 
 impl Prober {
     pub fn new(doors: &[Target], venue: &Venue) -> Self {
-        Self { doors: doors.iter().map(Api::new).collect(), venue: venue.clone(), next_seat: fans::SEATS }
+        Self {
+            doors: doors.iter().map(Api::new).collect(),
+            venue: venue.clone(),
+            next_seat: fans::SEATS,
+        }
     }
 
     async fn buy_on_each(&mut self, show: u32, deadline: Instant) -> Result<()> {
@@ -63,7 +71,8 @@ pub async fn wait(prober: &mut Prober, show: u32, stack: &Stack, keys: &[String]
 pub async fn agreement(stack: &Stack, keys: &[String], healed: Instant) -> Result<()> {
     let versions = stores::seat_versions(&mut stack.connect().await?, keys).await?;
     let agrees = async || {
-        let behind = tokio::task::block_in_place(|| stores::seats_behind(&stack.redis, keys, &versions))?;
+        let behind =
+            tokio::task::block_in_place(|| stores::seats_behind(&stack.redis, keys, &versions))?;
         ensure!(behind == 0, "Redis is behind Postgres on {behind} seats");
         Ok(())
     };
@@ -76,12 +85,19 @@ pub async fn stranded_seats(
     venue: &Venue,
     ledger: &[StoredBooking],
 ) -> Result<Vec<Breach>> {
-    let sales = ledger.iter().filter(|booking| booking.status == "CONFIRMED");
-    let sold: HashSet<_> =
-        sales.flat_map(|sale| sale.seats().into_iter().map(|seat| (sale.show as u32, seat))).collect();
+    let sales = ledger
+        .iter()
+        .filter(|booking| booking.status == "CONFIRMED");
+    let sold: HashSet<_> = sales
+        .flat_map(|sale| {
+            sale.seats()
+                .into_iter()
+                .map(|seat| (sale.show as u32, seat))
+        })
+        .collect();
     let (mut doors, mut breaches): (Vec<_>, _) = (doors.iter().map(Api::new).collect(), Vec::new());
-    for (show, seat) in
-        (0..venue.shows).flat_map(|show| (0..venue.seats).map(move |seat| (show, SeatId(seat).to_string())))
+    for (show, seat) in (0..venue.shows)
+        .flat_map(|show| (0..venue.seats).map(move |seat| (show, SeatId(seat).to_string())))
     {
         let (user, path, is_sold) = (
             format!("last-{show}-{seat}"),
@@ -89,11 +105,23 @@ pub async fn stranded_seats(
             sold.contains(&(show, seat.clone())),
         );
         doors.rotate_left(1);
-        let (door, deadline) =
-            (&mut doors[0], Instant::now() + if breaches.is_empty() { LIMIT } else { LIMIT / 15 });
+        let (door, deadline) = (
+            &mut doors[0],
+            Instant::now()
+                + if breaches.is_empty() {
+                    LIMIT
+                } else {
+                    LIMIT / 15
+                },
+        );
         let hold = async || {
-            let (status, _) = door.for_fan(&user, "only", "POST", &path, &json!({"seats": [seat]})).await?;
-            ensure!(status < 300 || (is_sold && status == 409), "a hold got {status}");
+            let (status, _) = door
+                .for_fan(&user, "only", "POST", &path, &json!({"seats": [seat]}))
+                .await?;
+            ensure!(
+                status < 300 || (is_sold && status == 409),
+                "a hold got {status}"
+            );
             Ok(status)
         };
         match by(deadline, hold).await {

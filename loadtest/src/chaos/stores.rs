@@ -25,7 +25,10 @@ pub struct StoredBooking {
 
 impl StoredBooking {
     pub fn seats(&self) -> Vec<String> {
-        self.seats.iter().map(|&seat| SeatId(seat as u32).to_string()).collect()
+        self.seats
+            .iter()
+            .map(|&seat| SeatId(seat as u32).to_string())
+            .collect()
     }
 }
 
@@ -44,36 +47,55 @@ pub async fn read_ledger(db: &mut PgConnection, venue: &Venue) -> Result<Vec<Sto
 
 /// How many the one waiting room has let in.
 pub async fn admitted(db: &mut PgConnection) -> Result<u64> {
-    let sql = "SELECT coalesce(door #> '{cohorts,-1,end}', door -> 'lapsed', '0')::bigint FROM room";
+    let sql =
+        "SELECT coalesce(door #> '{cohorts,-1,end}', door -> 'lapsed', '0')::bigint FROM room";
     Ok(sqlx::query_scalar::<_, i64>(sql).fetch_one(db).await? as u64)
 }
 
 const REDIS_KEY: &str = "'hotseat:{show:' || id || '}:' || to_hex(key)";
 
 pub async fn redis_keys(db: &mut PgConnection, venue: &Venue) -> Result<Vec<String>> {
-    let sql = sqlx::AssertSqlSafe(format!("SELECT {REDIS_KEY} FROM show WHERE movie_id = $1 ORDER BY id"));
-    Ok(sqlx::query_scalar(sql).bind(&venue.name).fetch_all(db).await?)
+    let sql = sqlx::AssertSqlSafe(format!(
+        "SELECT {REDIS_KEY} FROM show WHERE movie_id = $1 ORDER BY id"
+    ));
+    Ok(sqlx::query_scalar(sql)
+        .bind(&venue.name)
+        .fetch_all(db)
+        .await?)
 }
 
 /// Each claimed seat's Redis key, number and version.
-pub async fn seat_versions(db: &mut PgConnection, keys: &[String]) -> Result<Vec<(String, i32, i32)>> {
+pub async fn seat_versions(
+    db: &mut PgConnection,
+    keys: &[String],
+) -> Result<Vec<(String, i32, i32)>> {
     let sql = format!(
         "SELECT {REDIS_KEY}, seat, version FROM show_seat JOIN show ON key = show_key WHERE {REDIS_KEY} = ANY ($1)"
     );
-    Ok(sqlx::query_as(sqlx::AssertSqlSafe(sql)).bind(keys).fetch_all(db).await?)
+    Ok(sqlx::query_as(sqlx::AssertSqlSafe(sql))
+        .bind(keys)
+        .fetch_all(db)
+        .await?)
 }
 
 /// How many of those seats Redis has an older version of, or none.
-pub fn seats_behind(redis: &Redis, keys: &[String], versions: &[(String, i32, i32)]) -> Result<usize> {
+pub fn seats_behind(
+    redis: &Redis,
+    keys: &[String],
+    versions: &[(String, i32, i32)],
+) -> Result<usize> {
     let mut behind = 0;
     for key in keys {
         let hash: HashMap<Vec<u8>, Vec<u8>> =
             redis.nodes[redis.primary_of(key)?].command(&["HGETALL", key])?;
         for (_, seat, version) in versions.iter().filter(|(of, ..)| of == key) {
             let copied = match hash.get(seat.to_string().as_bytes()) {
-                Some(record) => {
-                    i32::from_be_bytes(record.get(1..5).context("a seat is malformed")?.try_into()?)
-                }
+                Some(record) => i32::from_be_bytes(
+                    record
+                        .get(1..5)
+                        .context("a seat is malformed")?
+                        .try_into()?,
+                ),
                 None => 0,
             };
             behind += usize::from(copied < *version);

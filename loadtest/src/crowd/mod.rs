@@ -40,18 +40,27 @@ pub struct Settings {
 
 pub async fn run(settings: &Settings) -> Result<Findings> {
     let (stack, mut found) = (Stack::start(Mode::Standalone)?, Findings::default());
-    let cases =
-        if settings.cases.is_empty() { clap::ValueEnum::value_variants() } else { &settings.cases[..] };
+    let cases = if settings.cases.is_empty() {
+        clap::ValueEnum::value_variants()
+    } else {
+        &settings.cases[..]
+    };
     let progress = report::progress(cases.len() as u64);
     for case in cases {
         stack.reset().await?;
         match case {
             Case::Stadium => {
-                stadium::sell(&stack, settings.stadium, settings.load.connections, &mut found).await?
+                stadium::sell(
+                    &stack,
+                    settings.stadium,
+                    settings.load.connections,
+                    &mut found,
+                )
+                .await?
             }
-            Case::Watchers => {
-                found.goals.extend(watchers::measure(&stack, settings.watchers, settings.load.seconds).await?)
-            }
+            Case::Watchers => found
+                .goals
+                .extend(watchers::measure(&stack, settings.watchers, settings.load.seconds).await?),
             Case::Line => found.goals.extend(line(&stack, settings).await?),
             Case::Memory => found.goals.push(memory(&stack, settings).await?),
         }
@@ -61,17 +70,34 @@ pub async fn run(settings: &Settings) -> Result<Findings> {
 }
 
 async fn rate(stack: &Stack, workload: Workload, load: Load) -> Result<f64> {
-    let outcome = run_locally(stack, Trial { build: Build::HOTSEAT, workload, load, flush: false }).await?;
-    anyhow::ensure!(!outcome.is_void, "{workload:?} was void; its answers by status: {:?}", outcome.answers);
+    let outcome = run_locally(
+        stack,
+        Trial {
+            build: Build::HOTSEAT,
+            workload,
+            load,
+            flush: false,
+        },
+    )
+    .await?;
+    anyhow::ensure!(
+        !outcome.is_void,
+        "{workload:?} was void; its answers by status: {:?}",
+        outcome.answers
+    );
     Ok(outcome.per_second)
 }
 
 async fn line(stack: &Stack, &Settings { load, rounds, .. }: &Settings) -> Result<[Goal; 2]> {
     let mut shares = Vec::new();
     for _ in 0..rounds {
-        let (joins, healthz) =
-            (rate(stack, Workload::Join, load).await?, rate(stack, Workload::Healthz, load).await?);
-        shares.push([joins, rate(stack, Workload::Poll, load).await?].map(|rate| 100.0 * rate / healthz));
+        let (joins, healthz) = (
+            rate(stack, Workload::Join, load).await?,
+            rate(stack, Workload::Healthz, load).await?,
+        );
+        shares.push(
+            [joins, rate(stack, Workload::Poll, load).await?].map(|rate| 100.0 * rate / healthz),
+        );
     }
     let share = |which: usize| median(shares.iter().map(|round| round[which]));
     Ok([
@@ -84,7 +110,13 @@ async fn memory(stack: &Stack, settings: &Settings) -> Result<Goal> {
     rate(
         stack,
         Workload::Join,
-        Load { requests: Some(settings.fans), seconds: 3_000, warm_up: 0, rate: None, ..settings.load },
+        Load {
+            requests: Some(settings.fans),
+            seconds: 3_000,
+            warm_up: 0,
+            rate: None,
+            ..settings.load
+        },
     )
     .await?;
     let info: String = stack.redis.nodes[0].command(&["INFO", "memory"])?;
@@ -93,5 +125,10 @@ async fn memory(stack: &Stack, settings: &Settings) -> Result<Goal> {
         .find_map(|line| line.strip_prefix("used_memory_rss:"))
         .context("Redis does not say")?
         .parse()?;
-    Ok(Goal::at_most("a full room: Redis's memory", bytes / 1e6, 200.0, " MB"))
+    Ok(Goal::at_most(
+        "a full room: Redis's memory",
+        bytes / 1e6,
+        200.0,
+        " MB",
+    ))
 }

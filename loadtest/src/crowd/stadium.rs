@@ -27,9 +27,16 @@ pub async fn sell(stack: &Stack, seats: u32, connections: u32, found: &mut Findi
     let (server, venue) = (stack.serve(Build::HOTSEAT)?, Venue::new(1, seats, 3_600));
     venue.publish(&server.target).await?;
     stack.redis.nodes[0].command::<()>(&["CONFIG", "RESETSTAT"])?;
-    let (path, fans, started) = (venue.show_path(0) + "/holds", AtomicU32::new(0), Instant::now());
+    let (path, fans, started) = (
+        venue.show_path(0) + "/holds",
+        AtomicU32::new(0),
+        Instant::now(),
+    );
     let seller = async |number: u32| {
-        let (mut api, mut random) = (Api::new(&server.target), SmallRng::seed_from_u64(number.into()));
+        let (mut api, mut random) = (
+            Api::new(&server.target),
+            SmallRng::seed_from_u64(number.into()),
+        );
         let (mut largest, mut all) = (LARGEST_PARTY, Vec::new());
         while largest > 0 {
             let (count, fan, sent) = (
@@ -37,16 +44,29 @@ pub async fn sell(stack: &Stack, seats: u32, connections: u32, found: &mut Findi
                 format!("fan-{}", fans.fetch_add(1, Relaxed)),
                 Instant::now(),
             );
-            let (status, mut answer) =
-                api.for_fan(&fan, "only", "POST", &path, &json!({"count": count})).await?;
-            ensure!(status == 201 || answer["error"] == "NOT_ENOUGH_SEATS", "a hold got {status}: {answer}");
+            let (status, mut answer) = api
+                .for_fan(&fan, "only", "POST", &path, &json!({"count": count}))
+                .await?;
+            ensure!(
+                status == 201 || answer["error"] == "NOT_ENOUGH_SEATS",
+                "a hold got {status}: {answer}"
+            );
             largest = if status == 201 { largest } else { count - 1 };
             let seats = serde_json::from_value(answer["seats"].take()).unwrap_or_default();
-            all.push(Asked { count, sent, answered: Instant::now(), seats });
+            all.push(Asked {
+                count,
+                sent,
+                answered: Instant::now(),
+                seats,
+            });
         }
         Ok(all)
     };
-    let all: Vec<_> = try_join_all((0..connections).map(seller)).await?.into_iter().flatten().collect();
+    let all: Vec<_> = try_join_all((0..connections).map(seller))
+        .await?
+        .into_iter()
+        .flatten()
+        .collect();
     let seconds = started.elapsed().as_secs_f64();
     found.goals.extend([
         Goal::at_most("a stadium by best available", seconds, 3.0, " s"),
@@ -59,16 +79,36 @@ pub async fn sell(stack: &Stack, seats: u32, connections: u32, found: &mut Findi
 /// Nothing is ever given back, so a seat that was asked for after a refusal, or never, was free at that refusal.
 fn judge(all: &[Asked], seats: u32) -> Vec<String> {
     let (mut asked_at, mut breaches) = (std::collections::HashMap::new(), Vec::new());
-    for (seat, sent) in all.iter().flat_map(|asked| asked.seats.iter().map(|seat| (&**seat, asked.sent))) {
-        breaches.extend(asked_at.insert(seat, sent).map(|_| format!("seat {seat} was given twice")));
+    for (seat, sent) in all
+        .iter()
+        .flat_map(|asked| asked.seats.iter().map(|seat| (&**seat, asked.sent)))
+    {
+        breaches.extend(
+            asked_at
+                .insert(seat, sent)
+                .map(|_| format!("seat {seat} was given twice")),
+        );
     }
-    let asked_at: Vec<_> = (0..seats).map(|seat| asked_at.get(&*SeatId(seat).to_string())).collect();
+    let asked_at: Vec<_> = (0..seats)
+        .map(|seat| asked_at.get(&*SeatId(seat).to_string()))
+        .collect();
     for count in 1..=LARGEST_PARTY {
-        let refusals = all.iter().filter(|asked| asked.count == count && asked.seats.is_empty());
-        let Some(refused) = refusals.map(|asked| asked.answered).min() else { continue };
-        let mut runs = asked_at.chunks(ROW_SEATS as usize).flat_map(|row| row.windows(count as usize));
-        if runs.any(|run| run.iter().all(|sent| sent.is_none_or(|&sent| sent > refused))) {
-            breaches.push(format!("a party of {count} was refused while there were seats for it"));
+        let refusals = all
+            .iter()
+            .filter(|asked| asked.count == count && asked.seats.is_empty());
+        let Some(refused) = refusals.map(|asked| asked.answered).min() else {
+            continue;
+        };
+        let mut runs = asked_at
+            .chunks(ROW_SEATS as usize)
+            .flat_map(|row| row.windows(count as usize));
+        if runs.any(|run| {
+            run.iter()
+                .all(|sent| sent.is_none_or(|&sent| sent > refused))
+        }) {
+            breaches.push(format!(
+                "a party of {count} was refused while there were seats for it"
+            ));
         }
     }
     breaches

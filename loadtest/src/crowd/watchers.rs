@@ -18,11 +18,17 @@ use crate::venue::{SeatId, Venue};
 const HOLDS_A_SECOND: u32 = 50;
 
 pub async fn measure(stack: &Stack, watchers: u32, seconds: u32) -> Result<[Goal; 2]> {
-    let (seller, watched, holds) =
-        (stack.serve(Build::HOTSEAT)?, stack.serve(Build::HOTSEAT)?, HOLDS_A_SECOND * seconds);
+    let (seller, watched, holds) = (
+        stack.serve(Build::HOTSEAT)?,
+        stack.serve(Build::HOTSEAT)?,
+        HOLDS_A_SECOND * seconds,
+    );
     let (venue, mut watching) = (Venue::new(1, holds, 3_600), JoinSet::new());
     venue.publish(&seller.target).await?;
-    let request = format!("GET {}/seatmap/stream HTTP/1.1\r\nhost: test\r\n\r\n", venue.show_path(0));
+    let request = format!(
+        "GET {}/seatmap/stream HTTP/1.1\r\nhost: test\r\n\r\n",
+        venue.show_path(0)
+    );
     for _ in 0..watchers {
         let mut stream = TcpStream::connect(watched.instance.api).await?;
         stream.write_all(request.as_bytes()).await?;
@@ -37,20 +43,28 @@ pub async fn measure(stack: &Stack, watchers: u32, seconds: u32) -> Result<[Goal
     for seat in (0..holds).map(|seat| SeatId(seat).to_string()) {
         ticks.tick().await;
         let (status, answer) = api
-            .for_fan(&seat, "only", "POST", &(venue.show_path(0) + "/holds"), &json!({"seats": [seat]}))
+            .for_fan(
+                &seat,
+                "only",
+                "POST",
+                &(venue.show_path(0) + "/holds"),
+                &json!({"seats": [seat]}),
+            )
             .await?;
         ensure!(status == 201, "a hold got {status}: {answer}");
         answered.push(Instant::now());
     }
-    let (megabytes, mut delays) = (resident_mb(watched.instance.process.pid()), Histogram::<u64>::new(2)?);
+    let (megabytes, mut delays) = (
+        resident_mb(watched.instance.process.pid()),
+        Histogram::<u64>::new(2)?,
+    );
     for seen in tokio::time::timeout(Duration::from_secs(30), watching.join_all())
         .await
         .context("a watcher never saw the last hold")?
     {
-        seen?
-            .iter()
-            .zip(&answered)
-            .for_each(|(seen, answered)| delays += seen.duration_since(*answered).as_micros() as u64);
+        seen?.iter().zip(&answered).for_each(|(seen, answered)| {
+            delays += seen.duration_since(*answered).as_micros() as u64
+        });
     }
     Ok([
         Goal::at_most(
@@ -65,7 +79,10 @@ pub async fn measure(stack: &Stack, watchers: u32, seconds: u32) -> Result<[Goal
 
 /// When each hold was first seen. They are made one at a time, so the count of held seats tells which.
 async fn watch(mut stream: TcpStream, holds: u32) -> Result<Vec<Instant>> {
-    let (mut received, mut seen) = (Vec::with_capacity(2_048), Vec::with_capacity(holds as usize));
+    let (mut received, mut seen) = (
+        Vec::with_capacity(2_048),
+        Vec::with_capacity(holds as usize),
+    );
     while seen.len() < holds as usize {
         ensure!(stream.read_buf(&mut received).await? > 0, "a stream ended");
         let counts = str::from_utf8(&received)?

@@ -30,8 +30,14 @@ pub struct Sale {
 
 #[derive(Clone, Copy)]
 enum Call<'a> {
-    Get { headers: &'a str },
-    Post { user: &'a str, key: &'a str, body: &'a Value },
+    Get {
+        headers: &'a str,
+    },
+    Post {
+        user: &'a str,
+        key: &'a str,
+        body: &'a Value,
+    },
 }
 
 impl Sale {
@@ -62,7 +68,9 @@ impl Sale {
 
     /// `None` once the sale is stopped.
     async fn pause(&self, ms: u64) -> Option<()> {
-        self.stop.run_until_cancelled(tokio::time::sleep(Duration::from_millis(ms))).await
+        self.stop
+            .run_until_cancelled(tokio::time::sleep(Duration::from_millis(ms)))
+            .await
     }
 
     async fn insist(&self, path: &str, call: Call<'_>) -> Option<Value> {
@@ -90,8 +98,11 @@ impl Sale {
 
     /// Returns what the room told the fan, and the seats that they bought.
     pub async fn play(self: Arc<Self>, number: u32) -> (Vec<Told>, Vec<String>) {
-        let (user, mut story, mut random) =
-            (format!("onsale-{:x}-{number}", self.run), Vec::new(), SmallRng::seed_from_u64(number.into()));
+        let (user, mut story, mut random) = (
+            format!("onsale-{:x}-{number}", self.run),
+            Vec::new(),
+            SmallRng::seed_from_u64(number.into()),
+        );
         // Two in three are there before the doors open.
         let arrival_ms = random.random_range(0..DOORS_OPEN_AFTER.as_millis() as u64 * 3 / 2);
         let bought = async {
@@ -104,8 +115,20 @@ impl Sale {
     }
 
     async fn queue(&self, user: &str, story: &mut Vec<Told>) -> Option<String> {
-        let (join, status) = (format!("{}/join", self.room), format!("{}/status", self.room));
-        let joined = self.insist(&join, Call::Post { user, key: "join", body: &Value::Null }).await?;
+        let (join, status) = (
+            format!("{}/join", self.room),
+            format!("{}/status", self.room),
+        );
+        let joined = self
+            .insist(
+                &join,
+                Call::Post {
+                    user,
+                    key: "join",
+                    body: &Value::Null,
+                },
+            )
+            .await?;
         let mut told: Told = serde_json::from_value(joined).ok()?;
         let header = format!("x-queue-token: {}\r\n", told.queue_token.as_ref()?);
         loop {
@@ -115,11 +138,17 @@ impl Sale {
             }
             self.pause(told.poll_after_ms).await?;
             told =
-                serde_json::from_value(self.insist(&status, Call::Get { headers: &header }).await?).ok()?;
+                serde_json::from_value(self.insist(&status, Call::Get { headers: &header }).await?)
+                    .ok()?;
         }
     }
 
-    async fn shop(&self, user: &str, admission: &str, random: &mut SmallRng) -> Option<Vec<String>> {
+    async fn shop(
+        &self,
+        user: &str,
+        admission: &str,
+        random: &mut SmallRng,
+    ) -> Option<Vec<String>> {
         let mut wish = json!({"count": random.random_range(1..=6), "admission_token": admission});
         for attempt in 0..TRIES {
             let map = format!("{}/seatmap?format=bitmap", self.show);
@@ -129,7 +158,16 @@ impl Sale {
             }
             self.pause(random.random_range(200..1_500)).await?;
             let (holds, key) = (format!("{}/holds", self.show), attempt.to_string());
-            let hold = self.insist(&holds, Call::Post { user, key: &key, body: &wish }).await?;
+            let hold = self
+                .insist(
+                    &holds,
+                    Call::Post {
+                        user,
+                        key: &key,
+                        body: &wish,
+                    },
+                )
+                .await?;
             match hold["booking_id"].as_str() {
                 Some(_) if random.random_bool(ABANDONING) => return None,
                 Some(id) => {
@@ -138,16 +176,28 @@ impl Sale {
                         format!("/v1/bookings/{id}/confirm"),
                         json!({"payment_reference": user, "amount": hold["amount"]}),
                     );
-                    let mut sale =
-                        self.insist(&confirm, Call::Post { user, key: "pay", body: &paid }).await?;
+                    let mut sale = self
+                        .insist(
+                            &confirm,
+                            Call::Post {
+                                user,
+                                key: "pay",
+                                body: &paid,
+                            },
+                        )
+                        .await?;
                     return serde_json::from_value(sale["seats"].take())
                         .ok()
                         .filter(|_| sale["status"] == "CONFIRMED");
                 }
                 // They would rather sit apart, and then be fewer, than stay at home.
                 None => {
-                    (wish["together"], wish["count"]) =
-                        (false.into(), (wish["count"].as_u64()? - attempt.min(1) as u64).max(1).into())
+                    (wish["together"], wish["count"]) = (
+                        false.into(),
+                        (wish["count"].as_u64()? - attempt.min(1) as u64)
+                            .max(1)
+                            .into(),
+                    )
                 }
             }
         }

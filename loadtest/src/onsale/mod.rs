@@ -79,8 +79,13 @@ pub async fn run(settings: &Settings) -> Result<OnSale> {
         (Some(target), Some(show)) => {
             let path = format!("/v1/shows/{show}");
             let terms = Api::new(&target).admin("GET", &path, &Value::Null).await?;
-            ensure!(terms["test"] == true || target.endpoint.is_loopback(), "{show} is not a test show");
-            let room = terms["waiting_room_id"].as_str().context("the show has no waiting room")?;
+            ensure!(
+                terms["test"] == true || target.endpoint.is_loopback(),
+                "{show} is not a test show"
+            );
+            let room = terms["waiting_room_id"]
+                .as_str()
+                .context("the show has no waiting room")?;
             play(settings, &target, path, format!("/v1/waiting-rooms/{room}")).await
         }
         (Some(target), None) => stage(settings, &target).await,
@@ -102,8 +107,12 @@ async fn stage(settings: &Settings, target: &Target) -> Result<OnSale> {
             "opens_at": Utc::now() + TimeDelta::from_std(DOORS_OPEN_AFTER)?, "admission_seconds": 2 * HOLD_SECONDS,
             "admit_per_minute": settings.seats.max(600), "max_active": (settings.seats / 6).max(100),
         });
-        Api::new(target).admin("PUT", &venue.room_path(), &room).await?;
-        venue.publish_with(target, &json!({"waiting_room_id": venue.name})).await?;
+        Api::new(target)
+            .admin("PUT", &venue.room_path(), &room)
+            .await?;
+        venue
+            .publish_with(target, &json!({"waiting_room_id": venue.name}))
+            .await?;
         play(settings, target, venue.show_path(0), venue.room_path()).await
     };
     let (played, deleted) = (played.await, venue.delete(target).await);
@@ -111,12 +120,20 @@ async fn stage(settings: &Settings, target: &Target) -> Result<OnSale> {
 }
 
 async fn play(settings: &Settings, target: &Target, show: String, room: String) -> Result<OnSale> {
-    let (mut api, sale) = (Api::new(target), Arc::new(Sale::new(target, settings.connections, show, room)));
-    let (interrupt, started, progress) =
-        (sale.stop.clone(), Instant::now(), report::progress(settings.fans.into()));
+    let (mut api, sale) = (
+        Api::new(target),
+        Arc::new(Sale::new(target, settings.connections, show, room)),
+    );
+    let (interrupt, started, progress) = (
+        sale.stop.clone(),
+        Instant::now(),
+        report::progress(settings.fans.into()),
+    );
     tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| interrupt.cancel()) });
     let mut samples = vec![sample(&mut api, &sale, started).await?];
-    let mut playing: JoinSet<_> = (0..settings.fans).map(|fan| sale.clone().play(fan)).collect();
+    let mut playing: JoinSet<_> = (0..settings.fans)
+        .map(|fan| sale.clone().play(fan))
+        .collect();
     let mut visits = Vec::new();
     while !playing.is_empty() {
         tokio::time::sleep(SAMPLE_EVERY).await;
@@ -174,11 +191,22 @@ async fn play(settings: &Settings, target: &Target, show: String, room: String) 
 
 async fn sample(api: &mut Api, sale: &Sale, started: Instant) -> Result<Sample> {
     let room = api.admin("GET", &sale.room, &Value::Null).await?;
-    let map = api.admin("GET", &format!("{}/seatmap?format=bitmap", sale.show), &Value::Null).await?;
-    let (number, latencies) =
-        (|value: &Value| value.as_f64().unwrap_or_default(), sale.take_hold_latencies());
-    let [p50_ms, p99_ms] = [50, 99]
-        .map(|percent| latencies.get(latencies.len() * percent / 100).map(|took| took.as_secs_f64() * 1e3));
+    let map = api
+        .admin(
+            "GET",
+            &format!("{}/seatmap?format=bitmap", sale.show),
+            &Value::Null,
+        )
+        .await?;
+    let (number, latencies) = (
+        |value: &Value| value.as_f64().unwrap_or_default(),
+        sale.take_hold_latencies(),
+    );
+    let [p50_ms, p99_ms] = [50, 99].map(|percent| {
+        latencies
+            .get(latencies.len() * percent / 100)
+            .map(|took| took.as_secs_f64() * 1e3)
+    });
     Ok(Sample {
         seconds: started.elapsed().as_secs_f64(),
         waiting: (number(&room["joined"]) - number(&room["admitted"])).max(0.0),
@@ -198,7 +226,13 @@ impl OnSale {
             ("bought", self.buyers.to_string()),
             ("seats sold", self.seats_sold.to_string()),
             ("retries", self.retries.to_string()),
-            ("seconds", format!("{:.0}", self.samples.last().map_or(0.0, |last| last.seconds))),
+            (
+                "seconds",
+                format!(
+                    "{:.0}",
+                    self.samples.last().map_or(0.0, |last| last.seconds)
+                ),
+            ),
         ]
     }
 }
@@ -206,7 +240,11 @@ impl OnSale {
 impl Report for OnSale {
     fn text(&self) -> String {
         let (names, values): (Vec<_>, Vec<_>) = self.figures().into_iter().unzip();
-        format!("{}\nreport: {}", report::table(names, [values]), self.report.display())
+        format!(
+            "{}\nreport: {}",
+            report::table(names, [values]),
+            self.report.display()
+        )
     }
 
     fn breaches(&self) -> &[String] {

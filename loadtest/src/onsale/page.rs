@@ -9,8 +9,10 @@ const BREACHES_SHOWN: usize = 20;
 type Series = (&'static str, fn(&Sample) -> Option<f64>);
 
 pub fn render(sale: &OnSale) -> String {
-    let figures =
-        sale.figures().map(|(name, value)| format!("<div><dt>{name}</dt><dd>{value}</dd></div>")).concat();
+    let figures = sale
+        .figures()
+        .map(|(name, value)| format!("<div><dt>{name}</dt><dd>{value}</dd></div>"))
+        .concat();
     let verdict = match sale.breaches.len() {
         0 => r#"<p class="verdict clean">Checker: clean. No seat was sold twice, and nobody lost their place or got in early.</p>"#.into(),
         count => {
@@ -20,13 +22,24 @@ pub fn render(sale: &OnSale) -> String {
         }
     };
     let charts = [
-        chart("Seats", [("sold", |at| Some(at.sold)), ("held", |at| Some(at.held))], &sale.samples),
         chart(
-            "The line",
-            [("waiting", |at| Some(at.waiting)), ("inside", |at| Some(at.inside))],
+            "Seats",
+            [("sold", |at| Some(at.sold)), ("held", |at| Some(at.held))],
             &sale.samples,
         ),
-        chart("Hold latency, ms", [("p50", |at| at.p50_ms), ("p99", |at| at.p99_ms)], &sale.samples),
+        chart(
+            "The line",
+            [
+                ("waiting", |at| Some(at.waiting)),
+                ("inside", |at| Some(at.inside)),
+            ],
+            &sale.samples,
+        ),
+        chart(
+            "Hold latency, ms",
+            [("p50", |at| at.p50_ms), ("p99", |at| at.p99_ms)],
+            &sale.samples,
+        ),
     ];
     include_str!("page.html")
         .replace("{figures}", &figures)
@@ -37,16 +50,31 @@ pub fn render(sale: &OnSale) -> String {
 /// Round values from 0 to just past `most`, and the last of them.
 fn ticks(most: f64) -> (impl Iterator<Item = f64>, f64) {
     let power = 10_f64.powf((most / 5.0).max(1.0).log10().floor());
-    let step = [1.0, 2.0, 5.0].into_iter().find(|times| 6.0 * times * power >= most).unwrap_or(10.0) * power;
+    let step = [1.0, 2.0, 5.0]
+        .into_iter()
+        .find(|times| 6.0 * times * power >= most)
+        .unwrap_or(10.0)
+        * power;
     let count = (most / step).ceil().max(1.0);
-    ((0..=count as u32).map(move |tick| f64::from(tick) * step), count * step)
+    (
+        (0..=count as u32).map(move |tick| f64::from(tick) * step),
+        count * step,
+    )
 }
 
 fn chart(title: &str, series: [Series; 2], samples: &[Sample]) -> String {
-    let highest = series.iter().flat_map(|(_, value)| samples.iter().filter_map(value)).fold(0.0, f64::max);
-    let ((times, end), (levels, top)) =
-        (ticks(samples.last().map_or(0.0, |last| last.seconds)), ticks(highest));
-    let (x, y) = (|seconds: f64| WIDTH * seconds / end, |value: f64| HEIGHT * (1.0 - value / top));
+    let highest = series
+        .iter()
+        .flat_map(|(_, value)| samples.iter().filter_map(value))
+        .fold(0.0, f64::max);
+    let ((times, end), (levels, top)) = (
+        ticks(samples.last().map_or(0.0, |last| last.seconds)),
+        ticks(highest),
+    );
+    let (x, y) = (
+        |seconds: f64| WIDTH * seconds / end,
+        |value: f64| HEIGHT * (1.0 - value / top),
+    );
     let (mut drawn, mut legend) = (String::new(), String::new());
     for (level, y) in levels.map(|level| (level, y(level))) {
         drawn += &format!(

@@ -11,13 +11,18 @@ fn row(
     blocks: &[usize],
     place: impl Fn(f64) -> Option<[f64; 2]>,
 ) -> Value {
-    let is_seat = blocks.iter().map(|&width| vec![true; width]).collect::<Vec<_>>().join(&false);
+    let is_seat = blocks
+        .iter()
+        .map(|&width| vec![true; width])
+        .collect::<Vec<_>>()
+        .join(&false);
     let (middle, mut number) = ((is_seat.len() - 1) as f64 / 2.0, 0);
     let seats = is_seat.iter().enumerate().map(|(column, is_seat)| {
         is_seat.then(|| {
             number += 1;
-            let [x, y] =
-                [0, 1].map(|axis| place(column as f64 - middle).map(|at| (at[axis] * 100.0).round() / 100.0));
+            let [x, y] = [0, 1].map(|axis| {
+                place(column as f64 - middle).map(|at| (at[axis] * 100.0).round() / 100.0)
+            });
             json!({"number": number.to_string(), "x": x, "y": y})
         })
     });
@@ -34,7 +39,13 @@ fn make_accessible(row: &mut Value) {
 pub fn auditorium() -> Value {
     let straight = |label, category, blocks: &[usize]| row(label, category, blocks, |_| None);
     let mut stalls: Vec<_> = ('A'..='H')
-        .map(|label| straight(label, if label < 'D' { "Silver" } else { "Gold" }, &[5, 14, 5]))
+        .map(|label| {
+            straight(
+                label,
+                if label < 'D' { "Silver" } else { "Gold" },
+                &[5, 14, 5],
+            )
+        })
         .collect();
     make_accessible(&mut stalls[0]);
     let balcony = ['J', 'K'].map(|label| straight(label, "Recliner", &[4, 8, 4]));
@@ -50,9 +61,17 @@ pub fn amphitheatre() -> Value {
             3..9 => "Gold",
             _ => "Recliner",
         };
-        row(label, category, &[3 + index / 3, 12, 3 + index / 3], |along| {
-            Some([radius * (along / radius).sin(), radius * (along / radius).cos()])
-        })
+        row(
+            label,
+            category,
+            &[3 + index / 3, 12, 3 + index / 3],
+            |along| {
+                Some([
+                    radius * (along / radius).sin(),
+                    radius * (along / radius).cos(),
+                ])
+            },
+        )
     };
     let mut rows: Vec<_> = "ABCDEFGHJKL".chars().enumerate().map(curved).collect();
     make_accessible(&mut rows[0]);

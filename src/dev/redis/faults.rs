@@ -23,9 +23,16 @@ impl Redis {
     pub fn let_replica_lag(&self, key: &str) -> Result<Lagging> {
         let primary = self.primary_of(key)?;
         let follows = |node: &Node| {
-            node.says(&["INFO", "replication"], &format!("master_port:{}", self.nodes[primary].port))
+            node.says(
+                &["INFO", "replication"],
+                &format!("master_port:{}", self.nodes[primary].port),
+            )
         };
-        let replica = self.nodes.iter().position(follows).context("the primary has no replica")?;
+        let replica = self
+            .nodes
+            .iter()
+            .position(follows)
+            .context("the primary has no replica")?;
         self.nodes[replica].command::<()>(&["CONFIG", "SET", "masterauth", "wrong"])?;
         self.nodes[primary].command::<()>(&["CLIENT", "KILL", "TYPE", "replica"])?;
         Ok(Lagging { primary, replica })
@@ -34,8 +41,15 @@ impl Redis {
     /// Kills the primary, waits until the replica has taken over, and brings the old one back as its replica.
     pub fn fail_over(&mut self, Lagging { primary, replica }: Lagging) -> Result<()> {
         self.nodes[primary].kill()?;
-        self.nodes[replica].command::<()>(&["CONFIG", "SET", "masterauth", &self.common.password])?;
-        wait_until("the replica is promoted", || self.nodes[replica].is_primary())?;
+        self.nodes[replica].command::<()>(&[
+            "CONFIG",
+            "SET",
+            "masterauth",
+            &self.common.password,
+        ])?;
+        wait_until("the replica is promoted", || {
+            self.nodes[replica].is_primary()
+        })?;
         self.bring_back(primary)
     }
 
@@ -65,9 +79,13 @@ impl Redis {
     pub fn begin_migration(&self, key: &str) -> Result<Migration> {
         let source = self.primary_of(key)?;
         let others = (1..self.nodes.len()).map(|step| (source + step) % self.nodes.len());
-        let target =
-            others.into_iter().find(|&node| self.nodes[node].is_primary()).context("there is one primary")?;
-        let slot = self.nodes[source].command::<u16>(&["CLUSTER", "KEYSLOT", key])?.to_string();
+        let target = others
+            .into_iter()
+            .find(|&node| self.nodes[node].is_primary())
+            .context("there is one primary")?;
+        let slot = self.nodes[source]
+            .command::<u16>(&["CLUSTER", "KEYSLOT", key])?
+            .to_string();
         self.nodes[target].command::<()>(&[
             "CLUSTER",
             "SETSLOT",
@@ -82,11 +100,22 @@ impl Redis {
             "MIGRATING",
             &self.id_of(target)?,
         ])?;
-        Ok(Migration { slot, source, target })
+        Ok(Migration {
+            slot,
+            source,
+            target,
+        })
     }
 
     /// After this the source answers `ASK`, until the migration is finished.
-    pub fn move_keys(&self, Migration { slot, source, target }: &Migration) -> Result<()> {
+    pub fn move_keys(
+        &self,
+        Migration {
+            slot,
+            source,
+            target,
+        }: &Migration,
+    ) -> Result<()> {
         let (source, port) = (&self.nodes[*source], self.nodes[*target].port.to_string());
         for key in source.command::<Vec<String>>(&["CLUSTER", "GETKEYSINSLOT", slot, "1000"])? {
             source.command::<()>(&[
@@ -104,7 +133,14 @@ impl Redis {
         Ok(())
     }
 
-    pub fn finish_migration(&self, Migration { slot, source, target }: Migration) -> Result<()> {
+    pub fn finish_migration(
+        &self,
+        Migration {
+            slot,
+            source,
+            target,
+        }: Migration,
+    ) -> Result<()> {
         let assign = ["CLUSTER", "SETSLOT", &slot, "NODE", &self.id_of(target)?];
         self.nodes[target].command::<()>(&assign)?;
         self.nodes[source].command::<()>(&assign)?;

@@ -45,10 +45,21 @@ impl Redis {
         folder: &Path,
         password: &str,
     ) -> Result<Self> {
-        let common = Common { program: programs.redis_server.clone(), password: password.into(), tls };
+        let common = Common {
+            program: programs.redis_server.clone(),
+            password: password.into(),
+            tls,
+        };
         let start = |name: &str, count, kind, config: &str| -> Result<Vec<_>> {
             (0..count)
-                .map(|index| Node::start(&common, &folder.join(format!("{name}-{index}")), kind, config))
+                .map(|index| {
+                    Node::start(
+                        &common,
+                        &folder.join(format!("{name}-{index}")),
+                        kind,
+                        config,
+                    )
+                })
                 .collect()
         };
         let (nodes, sentinels) = match mode {
@@ -69,7 +80,12 @@ impl Redis {
                 (nodes, start("sentinel", 3, Kind::Sentinel, &config)?)
             }
         };
-        let redis = Self { nodes, sentinels, mode, common };
+        let redis = Self {
+            nodes,
+            sentinels,
+            mode,
+            common,
+        };
         if mode == Mode::Cluster {
             redis.form_cluster()?;
         }
@@ -80,8 +96,8 @@ impl Redis {
     fn form_cluster(&self) -> Result<()> {
         let (primaries, replicas) = self.nodes.split_at(SHARDS);
         for (shard, primary) in primaries.iter().enumerate() {
-            let [first, last] =
-                [shard * SLOTS / SHARDS, (shard + 1) * SLOTS / SHARDS - 1].map(|slot| slot.to_string());
+            let [first, last] = [shard * SLOTS / SHARDS, (shard + 1) * SLOTS / SHARDS - 1]
+                .map(|slot| slot.to_string());
             primary.command::<()>(&["CLUSTER", "SET-CONFIG-EPOCH", &(shard + 1).to_string()])?;
             primary.command::<()>(&["CLUSTER", "ADDSLOTSRANGE", &first, &last])?;
         }
@@ -99,7 +115,9 @@ impl Redis {
         for (primary, replica) in primaries.iter().zip(replicas) {
             let id: String = primary.command(&["CLUSTER", "MYID"])?;
             wait_until("the nodes have met", || {
-                replica.command::<()>(&["CLUSTER", "REPLICATE", &id]).is_ok()
+                replica
+                    .command::<()>(&["CLUSTER", "REPLICATE", &id])
+                    .is_ok()
             })?;
         }
         Ok(())
@@ -109,10 +127,10 @@ impl Redis {
     pub fn wait_until_serving(&self, key: &str) -> Result<()> {
         wait_until("Redis has a primary", || {
             self.primary_of(key).is_ok()
-                && self
-                    .sentinels
-                    .iter()
-                    .all(|sentinel| self.primaries().any(|primary| sentinel.is_content_with(primary)))
+                && self.sentinels.iter().all(|sentinel| {
+                    self.primaries()
+                        .any(|primary| sentinel.is_content_with(primary))
+                })
         })
     }
 
@@ -125,7 +143,9 @@ impl Redis {
                 .count()
         };
         let knows_cluster = |node: &Node| {
-            let members = node.command::<String>(&["CLUSTER", "NODES"]).unwrap_or_default();
+            let members = node
+                .command::<String>(&["CLUSTER", "NODES"])
+                .unwrap_or_default();
             members.matches("slave").count() == SHARDS
                 && !members.contains("fail")
                 && node.says(&["CLUSTER", "INFO"], "cluster_state:ok")
@@ -145,13 +165,23 @@ impl Redis {
     /// As `hotseat serve` takes them.
     pub fn settings(&self) -> Vec<(&'static str, String)> {
         let mode = format!("{:?}", self.mode).to_lowercase();
-        let trusted =
-            self.common.tls.iter().map(|tls| ("SSL_CERT_FILE", tls.authority.display().to_string()));
-        [("REDIS_URL", self.url()), ("HOTSEAT_REDIS_MODE", mode)].into_iter().chain(trusted).collect()
+        let trusted = self
+            .common
+            .tls
+            .iter()
+            .map(|tls| ("SSL_CERT_FILE", tls.authority.display().to_string()));
+        [("REDIS_URL", self.url()), ("HOTSEAT_REDIS_MODE", mode)]
+            .into_iter()
+            .chain(trusted)
+            .collect()
     }
 
     pub fn url(&self) -> String {
-        let contacts = if self.mode == Mode::Sentinel { &self.sentinels } else { &self.nodes };
+        let contacts = if self.mode == Mode::Sentinel {
+            &self.sentinels
+        } else {
+            &self.nodes
+        };
         contacts.iter().map(Node::url).collect::<Vec<_>>().join(",")
     }
 
@@ -161,11 +191,16 @@ impl Redis {
 
     /// The index in `nodes` of the primary that serves `key`.
     pub fn primary_of(&self, key: &str) -> Result<usize> {
-        let serves = |node: &Node| node.is_primary() && node.command::<()>(&["EXISTS", key]).is_ok();
-        self.nodes.iter().position(serves).with_context(|| format!("no primary serves {key}"))
+        let serves =
+            |node: &Node| node.is_primary() && node.command::<()>(&["EXISTS", key]).is_ok();
+        self.nodes
+            .iter()
+            .position(serves)
+            .with_context(|| format!("no primary serves {key}"))
     }
 
     pub fn on_every_primary(&self, words: &[&str]) -> Result<()> {
-        self.primaries().try_for_each(|primary| primary.command(words))
+        self.primaries()
+            .try_for_each(|primary| primary.command(words))
     }
 }

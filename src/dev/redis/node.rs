@@ -39,14 +39,23 @@ pub struct Node {
 
 impl Node {
     /// It saves nothing unless told to: Postgres has all that it would need.
-    pub(super) fn start(common: &Common, folder: &Path, kind: Kind, more_config: &str) -> Result<Self> {
+    pub(super) fn start(
+        common: &Common,
+        folder: &Path,
+        kind: Kind,
+        more_config: &str,
+    ) -> Result<Self> {
         std::fs::create_dir_all(folder)?;
         on_free_port(|port| {
             let (password, bus_port) = (&common.password, free_port());
             let mut config = format!("bind 127.0.0.1\nrequirepass {password}\n");
             config += &match &common.tls {
                 None => format!("port {port}\n"),
-                Some(Certificate { authority, chain, key }) => format!(
+                Some(Certificate {
+                    authority,
+                    chain,
+                    key,
+                }) => format!(
                     "port 0\ntls-port {port}\ntls-ca-cert-file {authority:?}\ntls-cert-file {chain:?}\ntls-key-file {key:?}\n\
                      tls-auth-clients no\ntls-replication yes\ntls-cluster yes\n"
                 ),
@@ -80,27 +89,36 @@ impl Node {
 
     /// For a proxy in front of it.
     pub fn url_via(&self, port: u16) -> String {
-        let scheme = if self.common.tls.is_some() { "rediss" } else { "redis" };
+        let scheme = if self.common.tls.is_some() {
+            "rediss"
+        } else {
+            "redis"
+        };
         format!("{scheme}://:{}@127.0.0.1:{port}", self.common.password)
     }
 
     pub fn command<T: FromRedisValue>(&self, words: &[&str]) -> Result<T> {
         let client = match &self.common.tls {
             Some(tls) => {
-                let trusted =
-                    TlsCertificates { client_tls: None, root_cert: Some(std::fs::read(&tls.authority)?) };
+                let trusted = TlsCertificates {
+                    client_tls: None,
+                    root_cert: Some(std::fs::read(&tls.authority)?),
+                };
                 Client::build_with_tls(self.url(), trusted)?
             }
             None => Client::open(self.url())?,
         };
         let mut connection = client.get_connection_with_timeout(PATIENCE)?;
         connection.set_read_timeout(Some(PATIENCE))?;
-        Ok(redis::cmd(words[0]).arg(&words[1..]).query(&mut connection)?)
+        Ok(redis::cmd(words[0])
+            .arg(&words[1..])
+            .query(&mut connection)?)
     }
 
     /// Whether the answer to `words` has `text` in it. A node that does not answer says no.
     pub(super) fn says(&self, words: &[&str], text: &str) -> bool {
-        self.command::<String>(words).is_ok_and(|answer| answer.contains(text))
+        self.command::<String>(words)
+            .is_ok_and(|answer| answer.contains(text))
     }
 
     /// Whether this sentinel takes that node for the primary, and has no failover under way.
@@ -127,7 +145,14 @@ impl Node {
 
 fn launch(common: &Common, folder: &Path, kind: Kind) -> Result<Process> {
     let mut command = Process::command(&common.program, Signal::SIGKILL);
-    command.arg("./redis.conf").args((kind == Kind::Sentinel).then_some("--sentinel")).current_dir(folder);
-    let ready = if kind == Kind::Sentinel { "+monitor" } else { "Ready to accept connections" };
+    command
+        .arg("./redis.conf")
+        .args((kind == Kind::Sentinel).then_some("--sentinel"))
+        .current_dir(folder);
+    let ready = if kind == Kind::Sentinel {
+        "+monitor"
+    } else {
+        "Ready to accept connections"
+    };
     Ok(Process::start(&mut command, &folder.join("log"), ready)?.0)
 }

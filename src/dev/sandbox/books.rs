@@ -89,8 +89,14 @@ impl Books {
         receipt: Option<String>,
         metadata: Value,
     ) -> &Order {
-        let (id, created) =
-            (new_id(if provider == Provider::Stripe { "pi" } else { "order" }), Utc::now().timestamp());
+        let (id, created) = (
+            new_id(if provider == Provider::Stripe {
+                "pi"
+            } else {
+                "order"
+            }),
+            Utc::now().timestamp(),
+        );
         let order = Order {
             id: id.clone(),
             provider,
@@ -111,7 +117,10 @@ impl Books {
 
     /// Newest first.
     pub(super) fn of(&self, provider: Provider) -> impl Iterator<Item = &Order> {
-        self.orders.values().rev().filter(move |order| order.provider == provider)
+        self.orders
+            .values()
+            .rev()
+            .filter(move |order| order.provider == provider)
     }
 
     /// Sends the webhooks for an order, or for one of its refunds, as it stands or once stood.
@@ -142,12 +151,26 @@ impl Books {
         status: RefundStatus,
     ) -> Result<Refund, &'static str> {
         let order = self.order(id)?;
-        let left = if order.stage == Stage::Captured { order.amount - order.refunded() } else { 0 };
+        let left = if order.stage == Stage::Captured {
+            order.amount - order.refunded()
+        } else {
+            0
+        };
         let amount = Some(amount.unwrap_or(left))
             .filter(|amount| (1..=left).contains(amount))
             .ok_or("that much is not left to refund")?;
-        let id = new_id(if order.provider == Provider::Stripe { "re" } else { "rfnd" });
-        let refund = Refund { id, amount, status, metadata, created: Utc::now().timestamp() };
+        let id = new_id(if order.provider == Provider::Stripe {
+            "re"
+        } else {
+            "rfnd"
+        });
+        let refund = Refund {
+            id,
+            amount,
+            status,
+            metadata,
+            created: Utc::now().timestamp(),
+        };
         order.refunds.push(refund.clone());
         let order = order.clone();
         self.announce(order, Some(refund.clone()));
@@ -183,13 +206,14 @@ impl Books {
         request: String,
         work: impl FnOnce(&mut Self) -> Result<Value, Refused>,
     ) -> Result<Value, Refused> {
-        let Some(key) = key.and_then(|key| key.to_str().ok()) else { return work(self) };
+        let Some(key) = key.and_then(|key| key.to_str().ok()) else {
+            return work(self);
+        };
         match self.answers.get(key) {
             Some((first, answer)) if *first == request => Ok(answer.clone()),
             Some(_) => Err("the idempotency key was used for another request".into()),
-            None => {
-                work(self).inspect(|answer| _ = self.answers.insert(key.into(), (request, answer.clone())))
-            }
+            None => work(self)
+                .inspect(|answer| _ = self.answers.insert(key.into(), (request, answer.clone()))),
         }
     }
 }

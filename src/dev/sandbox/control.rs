@@ -18,9 +18,12 @@ pub fn routes() -> Router<std::sync::Arc<Sandbox>> {
 async fn page(State(sandbox): Shared, Path(id): Path<String>) -> Result<Html<String>, Refused> {
     let order = sandbox.books().order(&id)?.clone();
     let amount = Currency::try_from(order.currency.to_uppercase())
-        .map_or(order.amount.to_string(), |currency| currency.spell(order.amount));
-    let page =
-        include_str!("pay.html").replace("{id}", &order.id).replace("{stage}", &format!("{:?}", order.stage));
+        .map_or(order.amount.to_string(), |currency| {
+            currency.spell(order.amount)
+        });
+    let page = include_str!("pay.html")
+        .replace("{id}", &order.id)
+        .replace("{stage}", &format!("{:?}", order.stage));
     Ok(Html(page.replace("{amount}", &amount)))
 }
 

@@ -75,7 +75,9 @@ type Shared = State<Arc<Sandbox>>;
 impl Sandbox {
     /// Serves, on a thread of its own, until the guard is dropped.
     pub fn start() -> Result<(Arc<Self>, DropGuard)> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let listener = {
             let _context = runtime.enter();
             server::bind(([127, 0, 0, 1], 0).into())?
@@ -86,11 +88,16 @@ impl Sandbox {
             books: Mutex::default(),
             behaviour: Mutex::default(),
             receivers: Mutex::default(),
-            client: http_client().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(5)).build()?,
+            client: http_client()
+                .no_proxy()
+                .tls_certs_only([])
+                .timeout(Duration::from_secs(5))
+                .build()?,
             stop: CancellationToken::new(),
         });
-        let apis =
-            Router::new().nest("/stripe/v1", stripe::routes()).nest("/razorpay/v1", razorpay::routes());
+        let apis = Router::new()
+            .nest("/stripe/v1", stripe::routes())
+            .nest("/razorpay/v1", razorpay::routes());
         let router = apis
             .layer(from_fn_with_state(sandbox.clone(), misbehave))
             .merge(control::routes())
@@ -106,10 +113,16 @@ impl Sandbox {
     /// As `hotseat serve` takes them.
     pub fn settings(&self) -> Vec<(&'static str, String)> {
         vec![
-            ("HOTSEAT_STRIPE_API_BASE", format!("http://{}/stripe", self.address)),
+            (
+                "HOTSEAT_STRIPE_API_BASE",
+                format!("http://{}/stripe", self.address),
+            ),
             ("HOTSEAT_STRIPE_SECRET_KEY", self.stripe_key()),
             ("HOTSEAT_STRIPE_WEBHOOK_SECRET", self.secret.clone()),
-            ("HOTSEAT_RAZORPAY_API_BASE", format!("http://{}/razorpay", self.address)),
+            (
+                "HOTSEAT_RAZORPAY_API_BASE",
+                format!("http://{}/razorpay", self.address),
+            ),
             ("HOTSEAT_RAZORPAY_KEY_ID", razorpay::KEY_ID.into()),
             ("HOTSEAT_RAZORPAY_SECRET_KEY", self.secret.clone()),
             ("HOTSEAT_RAZORPAY_WEBHOOK_SECRET", self.secret.clone()),
@@ -152,19 +165,35 @@ impl IntoResponse for Refused {
 type Answer = Result<Json<serde_json::Value>, Refused>;
 
 async fn misbehave(State(sandbox): Shared, request: Request, next: Next) -> Response {
-    let Behaviour { down, answer_delay_ms, .. } = *sandbox.behaviour.lock();
-    let provider =
-        if request.uri().path().starts_with("/stripe") { Provider::Stripe } else { Provider::Razorpay };
+    let Behaviour {
+        down,
+        answer_delay_ms,
+        ..
+    } = *sandbox.behaviour.lock();
+    let provider = if request.uri().path().starts_with("/stripe") {
+        Provider::Stripe
+    } else {
+        Provider::Razorpay
+    };
     let expected = match provider {
         Provider::Stripe => format!("Bearer {}", sandbox.stripe_key()),
         _ => format!(
             "Basic {}",
-            data_encoding::BASE64.encode(format!("{}:{}", razorpay::KEY_ID, sandbox.secret).as_bytes())
+            data_encoding::BASE64
+                .encode(format!("{}:{}", razorpay::KEY_ID, sandbox.secret).as_bytes())
         ),
     };
     if down {
-        return Refused(StatusCode::SERVICE_UNAVAILABLE, "the sandbox is down".into()).into_response();
-    } else if request.headers().get("authorization").is_none_or(|offered| *offered != expected) {
+        return Refused(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the sandbox is down".into(),
+        )
+        .into_response();
+    } else if request
+        .headers()
+        .get("authorization")
+        .is_none_or(|offered| *offered != expected)
+    {
         return Refused(StatusCode::UNAUTHORIZED, "the key is wrong".into()).into_response();
     }
     let is_write = request.method() == Method::POST;

@@ -24,7 +24,11 @@ pub fn routes() -> Router<std::sync::Arc<Sandbox>> {
 }
 
 fn notes(notes: &Value) -> Value {
-    if notes.as_object().is_some_and(|notes| !notes.is_empty()) { notes.clone() } else { json!([]) }
+    if notes.as_object().is_some_and(|notes| !notes.is_empty()) {
+        notes.clone()
+    } else {
+        json!([])
+    }
 }
 
 fn order(order: &Order) -> Value {
@@ -76,13 +80,21 @@ fn refunds(order: &Order) -> impl Iterator<Item = Value> {
 
 pub fn events((happened, refunded): &Happening) -> Vec<Value> {
     let event = |kind: &str, other: Option<(&str, Value)>| {
-        let entities = other.into_iter().chain(attempt(happened).map(|attempt| ("payment", attempt)));
+        let entities = other
+            .into_iter()
+            .chain(attempt(happened).map(|attempt| ("payment", attempt)));
         json!({"entity": "event", "event": kind, "payload": entities.map(|(name, entity)| (name, json!({"entity": entity}))).collect::<Value>()})
     };
     match (refunded, happened.stage) {
-        (Some(refunded), _) => vec![event("refund.processed", Some(("refund", refund(happened, refunded))))],
+        (Some(refunded), _) => vec![event(
+            "refund.processed",
+            Some(("refund", refund(happened, refunded))),
+        )],
         (None, Stage::Captured) => {
-            vec![event("payment.captured", None), event("order.paid", Some(("order", order(happened))))]
+            vec![
+                event("payment.captured", None),
+                event("order.paid", Some(("order", order(happened)))),
+            ]
         }
         (None, Stage::Declined) => vec![event("payment.failed", None)],
         (None, _) => vec![event("payment.authorized", None)],
@@ -101,8 +113,10 @@ struct Filter {
 fn collection(items: impl Iterator<Item = Value>, filter: &Filter) -> Json<Value> {
     let span = filter.from.unwrap_or(0)..=filter.to.unwrap_or(i64::MAX);
     let wanted = items.filter(|item| span.contains(&item["created_at"].as_i64().unwrap_or(0)));
-    let items: Vec<_> =
-        wanted.skip(filter.skip.unwrap_or(0)).take(filter.count.unwrap_or(10).min(100)).collect();
+    let items: Vec<_> = wanted
+        .skip(filter.skip.unwrap_or(0))
+        .take(filter.count.unwrap_or(10).min(100))
+        .collect();
     Json(json!({"entity": "collection", "count": items.len(), "items": items}))
 }
 
@@ -111,8 +125,10 @@ async fn create_order(State(sandbox): Shared, Json(body): Json<Value>) -> Answer
         .as_i64()
         .filter(|&amount| amount >= 100)
         .ok_or("the amount must be at least INR 1.00")?;
-    let (currency, receipt) =
-        (body["currency"].as_str().ok_or("currency is missing")?, body["receipt"].as_str());
+    let (currency, receipt) = (
+        body["currency"].as_str().ok_or("currency is missing")?,
+        body["receipt"].as_str(),
+    );
     if receipt.is_some_and(|receipt| receipt.len() > 40) {
         return Err("the receipt may have 40 characters".into());
     }
@@ -128,7 +144,14 @@ async fn create_order(State(sandbox): Shared, Json(body): Json<Value>) -> Answer
 async fn list_orders(State(sandbox): Shared, Query(filter): Query<Filter>) -> Json<Value> {
     let part = filter.receipt.as_deref().unwrap_or_default();
     let matches = |order: &&Order| order.receipt.as_deref().unwrap_or_default().contains(part);
-    collection(sandbox.books().of(Provider::Razorpay).filter(matches).map(order), &filter)
+    collection(
+        sandbox
+            .books()
+            .of(Provider::Razorpay)
+            .filter(matches)
+            .map(order),
+        &filter,
+    )
 }
 
 async fn tries_of_order(
@@ -136,11 +159,17 @@ async fn tries_of_order(
     Path(id): Path<String>,
     Query(filter): Query<Filter>,
 ) -> Answer {
-    Ok(collection(attempt(sandbox.books().order(&id)?).into_iter(), &filter))
+    Ok(collection(
+        attempt(sandbox.books().order(&id)?).into_iter(),
+        &filter,
+    ))
 }
 
 async fn list_tries(State(sandbox): Shared, Query(filter): Query<Filter>) -> Json<Value> {
-    collection(sandbox.books().of(Provider::Razorpay).filter_map(attempt), &filter)
+    collection(
+        sandbox.books().of(Provider::Razorpay).filter_map(attempt),
+        &filter,
+    )
 }
 
 async fn create_refund(
@@ -149,11 +178,23 @@ async fn create_refund(
     headers: HeaderMap,
     Json(body): Json<Value>,
 ) -> Answer {
-    let (id, behaviour) = (id.replace("pay_", "order_"), sandbox.behaviour.lock().clone());
-    let created = sandbox.books().once(headers.get("x-refund-idempotency"), body.to_string(), |books| {
-        let made = books.refund_as(&behaviour, &id, body["amount"].as_i64(), body["notes"].clone())?;
-        Ok(refund(books.order(&id)?, &made))
-    });
+    let (id, behaviour) = (
+        id.replace("pay_", "order_"),
+        sandbox.behaviour.lock().clone(),
+    );
+    let created = sandbox.books().once(
+        headers.get("x-refund-idempotency"),
+        body.to_string(),
+        |books| {
+            let made = books.refund_as(
+                &behaviour,
+                &id,
+                body["amount"].as_i64(),
+                body["notes"].clone(),
+            )?;
+            Ok(refund(books.order(&id)?, &made))
+        },
+    );
     created.map(Json)
 }
 
@@ -162,9 +203,15 @@ async fn refunds_of_try(
     Path(id): Path<String>,
     Query(filter): Query<Filter>,
 ) -> Answer {
-    Ok(collection(refunds(sandbox.books().order(&id.replace("pay_", "order_"))?), &filter))
+    Ok(collection(
+        refunds(sandbox.books().order(&id.replace("pay_", "order_"))?),
+        &filter,
+    ))
 }
 
 async fn list_refunds(State(sandbox): Shared, Query(filter): Query<Filter>) -> Json<Value> {
-    collection(sandbox.books().of(Provider::Razorpay).flat_map(refunds), &filter)
+    collection(
+        sandbox.books().of(Provider::Razorpay).flat_map(refunds),
+        &filter,
+    )
 }

@@ -58,7 +58,10 @@ pub fn events((order, refunded): &Happening) -> Vec<Value> {
 fn metadata(form: &Fields) -> Value {
     form.iter()
         .filter_map(|(name, value)| {
-            Some((name.strip_prefix("metadata[")?.strip_suffix(']')?, value.as_str()))
+            Some((
+                name.strip_prefix("metadata[")?.strip_suffix(']')?,
+                value.as_str(),
+            ))
         })
         .collect()
 }
@@ -69,32 +72,46 @@ fn number(fields: &Fields, name: &str) -> Option<i64> {
 
 /// `items` are newest first.
 fn list(url: &str, items: impl Iterator<Item = Value>, query: &Fields) -> Json<Value> {
-    let span = number(query, "created[gte]").unwrap_or(0)..number(query, "created[lt]").unwrap_or(i64::MAX);
+    let span = number(query, "created[gte]").unwrap_or(0)
+        ..number(query, "created[lt]").unwrap_or(i64::MAX);
     let is_wanted = |item: &Value| {
         span.contains(&item["created"].as_i64().unwrap_or(0))
-            && query.get("starting_after").is_none_or(|after| item["id"].as_str() < Some(after))
+            && query
+                .get("starting_after")
+                .is_none_or(|after| item["id"].as_str() < Some(after))
     };
     let mut items = items.filter(is_wanted);
-    let data: Vec<_> =
-        items.by_ref().take(number(query, "limit").unwrap_or(10).clamp(1, 100) as usize).collect();
+    let data: Vec<_> = items
+        .by_ref()
+        .take(number(query, "limit").unwrap_or(10).clamp(1, 100) as usize)
+        .collect();
     Json(json!({"object": "list", "url": url, "data": data, "has_more": items.next().is_some()}))
 }
 
-async fn create_intent(State(sandbox): Shared, headers: HeaderMap, Form(form): Form<Fields>) -> Answer {
-    let created = sandbox.books().once(headers.get("idempotency-key"), format!("{form:?}"), |books| {
-        let amount =
-            number(&form, "amount").filter(|&amount| amount >= 30).ok_or("the amount is too small")?;
-        let order = books.open(
-            Provider::Stripe,
-            amount,
-            form.get("currency").ok_or("currency is missing")?,
-            None,
-            metadata(&form),
-        );
-        let mut created = intent(order);
-        created["sandbox_url"] = format!("http://{}/pay/{}", sandbox.address, order.id).into();
-        Ok(created)
-    });
+async fn create_intent(
+    State(sandbox): Shared,
+    headers: HeaderMap,
+    Form(form): Form<Fields>,
+) -> Answer {
+    let created = sandbox.books().once(
+        headers.get("idempotency-key"),
+        format!("{form:?}"),
+        |books| {
+            let amount = number(&form, "amount")
+                .filter(|&amount| amount >= 30)
+                .ok_or("the amount is too small")?;
+            let order = books.open(
+                Provider::Stripe,
+                amount,
+                form.get("currency").ok_or("currency is missing")?,
+                None,
+                metadata(&form),
+            );
+            let mut created = intent(order);
+            created["sandbox_url"] = format!("http://{}/pay/{}", sandbox.address, order.id).into();
+            Ok(created)
+        },
+    );
     created.map(Json)
 }
 
@@ -113,16 +130,30 @@ async fn cancel_intent(State(sandbox): Shared, Path(id): Path<String>) -> Answer
 }
 
 async fn list_intents(State(sandbox): Shared, Query(query): Query<Fields>) -> Json<Value> {
-    list("/v1/payment_intents", sandbox.books().of(Provider::Stripe).map(intent), &query)
+    list(
+        "/v1/payment_intents",
+        sandbox.books().of(Provider::Stripe).map(intent),
+        &query,
+    )
 }
 
-async fn create_refund(State(sandbox): Shared, headers: HeaderMap, Form(form): Form<Fields>) -> Answer {
+async fn create_refund(
+    State(sandbox): Shared,
+    headers: HeaderMap,
+    Form(form): Form<Fields>,
+) -> Answer {
     let behaviour = sandbox.behaviour.lock().clone();
-    let created = sandbox.books().once(headers.get("idempotency-key"), format!("{form:?}"), |books| {
-        let id = form.get("payment_intent").ok_or("payment_intent is missing")?;
-        let made = books.refund_as(&behaviour, id, number(&form, "amount"), metadata(&form))?;
-        Ok(refund(books.order(id)?, &made))
-    });
+    let created = sandbox.books().once(
+        headers.get("idempotency-key"),
+        format!("{form:?}"),
+        |books| {
+            let id = form
+                .get("payment_intent")
+                .ok_or("payment_intent is missing")?;
+            let made = books.refund_as(&behaviour, id, number(&form, "amount"), metadata(&form))?;
+            Ok(refund(books.order(id)?, &made))
+        },
+    );
     created.map(Json)
 }
 
@@ -132,8 +163,10 @@ async fn list_refunds(State(sandbox): Shared, Query(query): Query<Fields>) -> Js
         Some(id) => books.orders.get(id).into_iter().collect(),
         None => books.of(Provider::Stripe).collect(),
     };
-    let mut refunds: Vec<_> =
-        orders.iter().flat_map(|order| order.refunds.iter().map(|made| refund(order, made))).collect();
+    let mut refunds: Vec<_> = orders
+        .iter()
+        .flat_map(|order| order.refunds.iter().map(|made| refund(order, made)))
+        .collect();
     refunds.sort_by(|a, b| b["id"].as_str().cmp(&a["id"].as_str()));
     list("/v1/refunds", refunds.into_iter(), &query)
 }

@@ -31,10 +31,16 @@ impl Sandbox {
             let time = Utc::now().timestamp().to_string();
             return (
                 "stripe-signature",
-                format!("t={time},v1={}", signature(&self.secret, &[time.as_bytes(), b".", body.as_bytes()])),
+                format!(
+                    "t={time},v1={}",
+                    signature(&self.secret, &[time.as_bytes(), b".", body.as_bytes()])
+                ),
             );
         }
-        ("x-razorpay-signature", signature(&self.secret, &[body.as_bytes()]))
+        (
+            "x-razorpay-signature",
+            signature(&self.secret, &[body.as_bytes()]),
+        )
     }
 
     pub(super) async fn deliver_webhooks(self: Arc<Self>) {
@@ -42,15 +48,25 @@ impl Sandbox {
         loop {
             news.notified().await;
             let happenings = std::mem::take(&mut self.books().unannounced);
-            for ((order, refund), Behaviour { webhook_delay_ms, webhook_jitter_ms, webhook_copies, .. }) in
-                happenings.into_iter().map(|happening| (happening, self.behaviour.lock().clone()))
+            for (
+                (order, refund),
+                Behaviour {
+                    webhook_delay_ms,
+                    webhook_jitter_ms,
+                    webhook_copies,
+                    ..
+                },
+            ) in happenings
+                .into_iter()
+                .map(|happening| (happening, self.behaviour.lock().clone()))
             {
                 let provider = order.provider;
                 for body in Self::events(&(order, refund))
                     .into_iter()
                     .flat_map(|body| std::iter::repeat_n(body, webhook_copies.into()))
                 {
-                    let delay_ms = webhook_delay_ms.saturating_add(rand::random_range(0..=webhook_jitter_ms));
+                    let delay_ms =
+                        webhook_delay_ms.saturating_add(rand::random_range(0..=webhook_jitter_ms));
                     tokio::spawn(self.clone().deliver(provider, body, delay_ms));
                 }
             }
@@ -62,13 +78,20 @@ impl Sandbox {
             sleep(Duration::from_millis(delay_ms)).await;
         }
         for pause_ms in RETRY_PAUSES_MS {
-            let Some(receiver) = self.receivers.lock().choose(&mut rand::rng()).cloned() else { return };
+            let Some(receiver) = self.receivers.lock().choose(&mut rand::rng()).cloned() else {
+                return;
+            };
             let (header, signed) = self.sign(provider, &body);
             let request = self
                 .client
                 .post(format!("{receiver}/v1/webhooks/{}", provider.name()))
                 .header(header, signed);
-            if request.body(body.clone()).send().await.is_ok_and(|answer| answer.status().is_success()) {
+            if request
+                .body(body.clone())
+                .send()
+                .await
+                .is_ok_and(|answer| answer.status().is_success())
+            {
                 return;
             }
             sleep(Duration::from_millis(pause_ms)).await;

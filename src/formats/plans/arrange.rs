@@ -13,7 +13,9 @@ const WIDEST_AISLE: f32 = 4.0;
 fn grouped(seats: Vec<FoundSeat>, name: fn(&FoundSeat) -> &String) -> Vec<Vec<FoundSeat>> {
     let (mut places, mut groups) = (HashMap::default(), Vec::<Vec<_>>::new());
     for seat in seats {
-        let place = *places.entry(name(&seat).to_lowercase()).or_insert(groups.len());
+        let place = *places
+            .entry(name(&seat).to_lowercase())
+            .or_insert(groups.len());
         groups.resize_with(groups.len().max(place + 1), Vec::new);
         groups[place].push(seat);
     }
@@ -24,8 +26,10 @@ pub(super) fn arrange(mut seats: Vec<FoundSeat>) -> Result<Plan, String> {
     refuse_duplicates(&seats)?;
     let mut spellings = HashMap::default();
     for seat in &mut seats {
-        seat.category =
-            spellings.entry(seat.category.to_lowercase()).or_insert_with(|| seat.category.clone()).clone();
+        seat.category = spellings
+            .entry(seat.category.to_lowercase())
+            .or_insert_with(|| seat.category.clone())
+            .clone();
     }
     let mut sections: Vec<_> = grouped(seats, |seat| &seat.section)
         .into_iter()
@@ -33,7 +37,8 @@ pub(super) fn arrange(mut seats: Vec<FoundSeat>) -> Result<Plan, String> {
         .collect();
     // Sorted as text, row 10 comes before row 2.
     for rows in sections.iter_mut().filter(|rows| {
-        rows.is_sorted_by_key(|row| &row[0].row) && rows.iter().all(|row| row[0].row.parse::<u32>().is_ok())
+        rows.is_sorted_by_key(|row| &row[0].row)
+            && rows.iter().all(|row| row[0].row.parse::<u32>().is_ok())
     }) {
         rows.sort_by_key(|row| digits(&row[0].row));
     }
@@ -41,12 +46,24 @@ pub(super) fn arrange(mut seats: Vec<FoundSeat>) -> Result<Plan, String> {
     let usual_gap = median(sections.iter().flatten().flat_map(|row| gaps(row)));
     let (mut plan, mut ids) = (Plan { sections: vec![] }, HashSet::default());
     for rows in &sections {
-        let (first, rows) =
-            (&rows[0][0], rows.iter().map(|row| row_plan(row, usual_gap)).collect::<Result<Vec<_>, _>>()?);
-        let short: String =
-            first.section.chars().filter(|letter| letter.is_alphanumeric()).take(20).collect();
+        let (first, rows) = (
+            &rows[0][0],
+            rows.iter()
+                .map(|row| row_plan(row, usual_gap))
+                .collect::<Result<Vec<_>, _>>()?,
+        );
+        let short: String = first
+            .section
+            .chars()
+            .filter(|letter| letter.is_alphanumeric())
+            .take(20)
+            .collect();
         // A section gets a prefix only if its ids need one.
-        let prefixes = [String::new(), format!("{short}-"), format!("{short}{}-", plan.sections.len() + 1)];
+        let prefixes = [
+            String::new(),
+            format!("{short}-"),
+            format!("{short}{}-", plan.sections.len() + 1),
+        ];
         let prefix = prefixes
             .into_iter()
             .find(|prefix| ids_of(prefix, &rows).all(|id| !ids.contains(&id)))
@@ -64,8 +81,18 @@ pub(super) fn arrange(mut seats: Vec<FoundSeat>) -> Result<Plan, String> {
 
 fn refuse_duplicates(seats: &[FoundSeat]) -> Result<(), String> {
     let mut seen = HashMap::default();
-    for FoundSeat { source, section, row, number, .. } in seats {
-        if let Some(first) = seen.insert([section, row, number].map(|name| name.to_lowercase()), source) {
+    for FoundSeat {
+        source,
+        section,
+        row,
+        number,
+        ..
+    } in seats
+    {
+        if let Some(first) = seen.insert(
+            [section, row, number].map(|name| name.to_lowercase()),
+            source,
+        ) {
             return Err(format!(
                 "{source}: section {section:?}, row {row:?}, seat {number:?} is a duplicate of {first}; remove one, renumber it, or give it another section"
             ));
@@ -75,7 +102,8 @@ fn refuse_duplicates(seats: &[FoundSeat]) -> Result<(), String> {
 }
 
 fn line(seat: &FoundSeat, field: &str, text: &str) -> Result<Line, String> {
-    text.parse().map_err(|problem| format!("{}: the {field} {problem}", seat.source))
+    text.parse()
+        .map_err(|problem| format!("{}: the {field} {problem}", seat.source))
 }
 
 fn ids_of<'a>(prefix: &'a str, rows: &'a [RowPlan]) -> impl Iterator<Item = String> {
@@ -87,12 +115,19 @@ fn ids_of<'a>(prefix: &'a str, rows: &'a [RowPlan]) -> impl Iterator<Item = Stri
 
 /// The last number in a name such as `12a` or `A12`.
 fn digits(name: &str) -> Option<u32> {
-    name.rsplit(|letter: char| !letter.is_ascii_digit()).find(|part| !part.is_empty())?.parse().ok()
+    name.rsplit(|letter: char| !letter.is_ascii_digit())
+        .find(|part| !part.is_empty())?
+        .parse()
+        .ok()
 }
 
 /// By position or, without one, by number. 0 where neither tells.
 fn gap(left: &FoundSeat, right: &FoundSeat) -> f32 {
-    match (left.position.zip(right.position), digits(&left.number), digits(&right.number)) {
+    match (
+        left.position.zip(right.position),
+        digits(&left.number),
+        digits(&right.number),
+    ) {
         (Some(([x, y], [other_x, other_y])), ..) => (x - other_x).hypot(y - other_y),
         (None, Some(left), Some(right)) => left.abs_diff(right) as f32,
         _ => 0.0,
@@ -112,14 +147,24 @@ fn median(gaps: impl Iterator<Item = f32>) -> Option<f32> {
 /// The file's order stands, as round a table or for 5, 3, 1, 2, 4, unless it jumps about.
 fn put_in_order(row: &mut Vec<FoundSeat>) {
     let along = |seat: &FoundSeat, axis: usize| {
-        seat.position.map(|at| at[axis]).or_else(|| Some(digits(&seat.number)? as f32))
+        seat.position
+            .map(|at| at[axis])
+            .or_else(|| Some(digits(&seat.number)? as f32))
     };
-    let length =
-        |order: &[usize]| order.windows(2).map(|pair| gap(&row[pair[0]], &row[pair[1]])).sum::<f32>();
+    let length = |order: &[usize]| {
+        order
+            .windows(2)
+            .map(|pair| gap(&row[pair[0]], &row[pair[1]]))
+            .sum::<f32>()
+    };
     let mut order: Vec<_> = (0..row.len()).collect();
     let is_steady = has_odd_and_even_sides(row);
     for axis in (0..2).filter(|_| !is_steady) {
-        let Some(places) = row.iter().map(|seat| along(seat, axis)).collect::<Option<Vec<_>>>() else {
+        let Some(places) = row
+            .iter()
+            .map(|seat| along(seat, axis))
+            .collect::<Option<Vec<_>>>()
+        else {
             return;
         };
         let mut sorted = order.clone();
@@ -134,10 +179,16 @@ fn put_in_order(row: &mut Vec<FoundSeat>) {
 
 /// For seats with no positions, as in 5, 3, 1, 2, 4.
 fn has_odd_and_even_sides(row: &[FoundSeat]) -> bool {
-    let numbers: Vec<u32> =
-        row.iter().filter(|seat| seat.position.is_none()).filter_map(|seat| digits(&seat.number)).collect();
+    let numbers: Vec<u32> = row
+        .iter()
+        .filter(|seat| seat.position.is_none())
+        .filter_map(|seat| digits(&seat.number))
+        .collect();
     let sides: Vec<_> = numbers.chunk_by(|a, b| a % 2 == b % 2).collect();
-    sides.len() == 2 && sides.iter().all(|side| side.is_sorted() || side.iter().rev().is_sorted())
+    sides.len() == 2
+        && sides
+            .iter()
+            .all(|side| side.is_sorted() || side.iter().rev().is_sorted())
 }
 
 fn row_plan(row: &[FoundSeat], usual_gap: Option<f32>) -> Result<RowPlan, String> {
@@ -150,7 +201,10 @@ fn row_plan(row: &[FoundSeat], usual_gap: Option<f32>) -> Result<RowPlan, String
     let pitch = pitch.unwrap_or(f32::INFINITY);
     let (name, category) = (&row[0].row, &row[0].category);
     // Some plans repeat the row in each seat's number.
-    let starts = [Some(format!("{name}-")), name.ends_with(char::is_alphabetic).then(|| name.clone())];
+    let starts = [
+        Some(format!("{name}-")),
+        name.ends_with(char::is_alphabetic).then(|| name.clone()),
+    ];
     let is_repeated = |start: &String| {
         row.iter().all(|seat| {
             seat.number
@@ -162,7 +216,10 @@ fn row_plan(row: &[FoundSeat], usual_gap: Option<f32>) -> Result<RowPlan, String
     let mut places = Vec::new();
     for (seat, gap) in row.iter().zip([0.0].into_iter().chain(gaps(row))) {
         if gap > AISLE_FROM * pitch {
-            places.resize(places.len() + (gap / pitch - 1.0).round().clamp(1.0, WIDEST_AISLE) as usize, None);
+            places.resize(
+                places.len() + (gap / pitch - 1.0).round().clamp(1.0, WIDEST_AISLE) as usize,
+                None,
+            );
         }
         let details = SeatDetails {
             number: seat.number[repeated.as_ref().map_or(0, String::len)..].into(),
@@ -184,8 +241,14 @@ fn row_plan(row: &[FoundSeat], usual_gap: Option<f32>) -> Result<RowPlan, String
     let runs_together = name.ends_with(|letter: char| letter.is_numeric())
         || (!name.is_empty()
             && repeated.is_none()
-            && row.iter().any(|seat| seat.number.starts_with(char::is_alphabetic)));
-    let label = if runs_together && !name.ends_with('-') { format!("{name}-") } else { name.clone() };
+            && row
+                .iter()
+                .any(|seat| seat.number.starts_with(char::is_alphabetic)));
+    let label = if runs_together && !name.ends_with('-') {
+        format!("{name}-")
+    } else {
+        name.clone()
+    };
     Ok(RowPlan {
         label,
         category: Some(line(&row[0], "category", category)?),

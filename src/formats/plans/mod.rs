@@ -35,16 +35,36 @@ pub fn import(file: &[u8]) -> Result<Imported, Refusal> {
             "the file is not UTF-8 text; in a spreadsheet, save it as \"CSV UTF-8\"",
         ));
     }
-    let (read, mut notes) =
-        (if text.trim_start().starts_with('{') { pretix::read } else { sheet::read }, Vec::new());
-    let plan = read(&text, &mut notes).and_then(arrange::arrange).map_err(Refusal::Invalid)?;
+    let (read, mut notes) = (
+        if text.trim_start().starts_with('{') {
+            pretix::read
+        } else {
+            sheet::read
+        },
+        Vec::new(),
+    );
+    let plan = read(&text, &mut notes)
+        .and_then(arrange::arrange)
+        .map_err(Refusal::Invalid)?;
     let layout = Layout::new(&plan).map_err(|refusal| {
-        Refusal::invalid([vec![refusal.to_string()], notes.clone()].concat().join("\n"))
+        Refusal::invalid(
+            [vec![refusal.to_string()], notes.clone()]
+                .concat()
+                .join("\n"),
+        )
     })?;
-    Ok(Imported { plan, layout, notes })
+    Ok(Imported {
+        plan,
+        layout,
+        notes,
+    })
 }
 
 /// Without stray spaces or line breaks, and with one spelling for each accent and width.
 fn tidy(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").nfkc().collect()
+    text.split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .nfkc()
+        .collect()
 }

@@ -13,7 +13,12 @@ const COLUMNS: [&[&str]; 7] = [
     &["row", "rowlabel", "rowname", "rownumber", "rowno"],
     &["number", "seat", "seatnumber", "seatno", "no"],
     &["category", "seatcategory", "pricecategory"],
-    &["accessible", "wheelchair", "wheelchairaccessible", "accessibleyn"],
+    &[
+        "accessible",
+        "wheelchair",
+        "wheelchairaccessible",
+        "accessibleyn",
+    ],
     &["x"],
     &["y"],
 ];
@@ -33,35 +38,52 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringReco
                 .trim_start_matches(['\r', '\n'])
                 .len();
         let passed = &text[std::mem::replace(&mut counted, start)..start];
-        line += passed.matches('\n').count().max(passed.matches('\r').count());
+        line += passed
+            .matches('\n')
+            .count()
+            .max(passed.matches('\r').count());
         (line, record)
     })
 }
 
 fn column_named(cell: &str) -> Option<usize> {
-    let name: String = cell.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect();
+    let name: String = cell
+        .to_lowercase()
+        .chars()
+        .filter(|letter| letter.is_alphanumeric())
+        .collect();
     COLUMNS.iter().position(|names| names.contains(&&*name))
 }
 
 pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FoundSeat>, String> {
     let candidates = b",;\t|".iter().flat_map(|&delimiter| {
-        records(text, delimiter).take(HEADER_WITHIN).map(move |(line, record)| (delimiter, line, record))
+        records(text, delimiter)
+            .take(HEADER_WITHIN)
+            .map(move |(line, record)| (delimiter, line, record))
     });
     let known = |record: &StringRecord| record.iter().filter_map(column_named).count();
     let header = candidates
         .min_by_key(|(_, line, record)| (std::cmp::Reverse(known(record)), *line))
         .filter(|(.., record)| known(record) >= 2);
-    let (delimiter, header_line, header) =
-        header.ok_or("line 1: there is no header with the columns section, row, number and category")?;
-    let places =
-        places_of_columns(&header, notes).map_err(|problem| format!("line {header_line}: {problem}"))?;
+    let (delimiter, header_line, header) = header
+        .ok_or("line 1: there is no header with the columns section, row, number and category")?;
+    let places = places_of_columns(&header, notes)
+        .map_err(|problem| format!("line {header_line}: {problem}"))?;
     let mut seats = Vec::new();
     for (line, record) in
         records(text, delimiter).filter(|(line, record)| *line > header_line && *record != header)
     {
-        let cells =
-            places.map(|place| place.and_then(|place| record.get(place)).map(tidy).unwrap_or_default());
-        if record.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
+        let cells = places.map(|place| {
+            place
+                .and_then(|place| record.get(place))
+                .map(tidy)
+                .unwrap_or_default()
+        });
+        if record
+            .iter()
+            .skip(header.len())
+            .any(|cell| !cell.trim().is_empty())
+        {
             return Err(format!(
                 "line {line}: it has more cells than the header; put quotes round a name with a {:?} in it",
                 delimiter as char
@@ -75,9 +97,16 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FoundSeat>
     Ok(seats)
 }
 
-fn places_of_columns(header: &StringRecord, notes: &mut Vec<String>) -> Result<[Option<usize>; 7], String> {
+fn places_of_columns(
+    header: &StringRecord,
+    notes: &mut Vec<String>,
+) -> Result<[Option<usize>; 7], String> {
     let mut places = [None; 7];
-    for (place, cell) in header.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()) {
+    for (place, cell) in header
+        .iter()
+        .enumerate()
+        .filter(|(_, cell)| !cell.trim().is_empty())
+    {
         match column_named(cell).map(|column| places[column].replace(place)) {
             Some(Some(other)) => {
                 return Err(format!(
@@ -90,7 +119,10 @@ fn places_of_columns(header: &StringRecord, notes: &mut Vec<String>) -> Result<[
         }
     }
     match places[..4].iter().position(Option::is_none) {
-        Some(missing) => Err(format!("the header has no column called {}", COLUMNS[missing][0])),
+        Some(missing) => Err(format!(
+            "the header has no column called {}",
+            COLUMNS[missing][0]
+        )),
         None => Ok(places),
     }
 }
@@ -99,9 +131,13 @@ fn seat(
     line: usize,
     [section, row, number, category, accessible, x, y]: [String; 7],
 ) -> Result<FoundSeat, String> {
-    if let Some((name, _)) = [("section", &section), ("number", &number), ("category", &category)]
-        .iter()
-        .find(|(_, cell)| cell.is_empty())
+    if let Some((name, _)) = [
+        ("section", &section),
+        ("number", &number),
+        ("category", &category),
+    ]
+    .iter()
+    .find(|(_, cell)| cell.is_empty())
     {
         return Err(format!("the {name} is empty; every line needs its own"));
     }
@@ -117,7 +153,11 @@ fn seat(
         _ => return Err(format!("accessible is {accessible:?}; write yes or no")),
     };
     let coordinate = |cell: &String| {
-        cell.replace(',', ".").replace('−', "-").parse::<f32>().ok().filter(|number| number.is_finite())
+        cell.replace(',', ".")
+            .replace('−', "-")
+            .parse::<f32>()
+            .ok()
+            .filter(|number| number.is_finite())
     };
     let position = match (coordinate(&x), coordinate(&y)) {
         (Some(x), Some(y)) => Some([x, y]),
@@ -137,8 +177,10 @@ fn seat(
 
 /// A spreadsheet may write 12 as 12.00, or 1.2E+01.
 fn whole(cell: String) -> String {
-    let is_formatted =
-        cell.contains("E+") || [".0", ",0", ".00", ",00"].iter().any(|zeros| cell.ends_with(zeros));
+    let is_formatted = cell.contains("E+")
+        || [".0", ",0", ".00", ",00"]
+            .iter()
+            .any(|zeros| cell.ends_with(zeros));
     match cell.replace(',', ".").parse::<f64>() {
         Ok(number) if is_formatted && number.fract() == 0.0 => number.to_string(),
         _ => cell,

@@ -51,7 +51,10 @@ impl Bookings {
         match write.await {
             Ok((booking, rows)) => {
                 self.inventory.copy_now(house, &rows).await;
-                Ok(Some(Saved { created: true, item: booking }))
+                Ok(Some(Saved {
+                    created: true,
+                    item: booking,
+                }))
             }
             Err(ledger::Error::Refused(refusal)) if block.is_some() => {
                 Ok(Some(self.replay(draft).await?.ok_or(refusal)?))

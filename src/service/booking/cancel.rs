@@ -28,7 +28,9 @@ impl Bookings {
         order: &CancelOrder,
     ) -> Result<Seated> {
         if caller.role != Role::Admin && (order.refund_percent.is_some() || order.all_charges) {
-            return Err(Refusal::Forbidden("the admin key, since it overrides the show's policy").into());
+            return Err(
+                Refusal::Forbidden("the admin key, since it overrides the show's policy").into(),
+            );
         }
         let cancelling = self.transition(caller, id, async |db, locked| {
             let seats = seats.map(|seats| locked.house.choose(seats)).transpose()?;
@@ -38,7 +40,11 @@ impl Bookings {
             } else {
                 order.clone()
             };
-            let by = if order.show_cancelled { Role::System } else { caller.role };
+            let by = if order.show_cancelled {
+                Role::System
+            } else {
+                caller.role
+            };
             cancel_sale(db, locked, by, &CancelOrder { seats, ..order }).await
         });
         Ok(cancelling.await?.0)
@@ -46,7 +52,10 @@ impl Bookings {
 
     pub async fn wind_up_cancelled_shows(self: Arc<Self>) {
         let this = &*self;
-        relay(&this.ledger, Queue::CancelledShows, async move |job| this.wind_up_some(job).await).await;
+        relay(&this.ledger, Queue::CancelledShows, async move |job| {
+            this.wind_up_some(job).await
+        })
+        .await;
     }
 
     /// A payment that is still in flight finds the show cancelled when it arrives, and is refunded then.
@@ -55,8 +64,15 @@ impl Bookings {
             .ledger
             .run(async |db| bookings::live_of_show(db, &job.subject, BOOKINGS_A_STEP).await)
             .await?;
-        let step = if live.is_empty() { Step::Done } else { Step::Continue };
-        stream::iter(live).map(Ok).try_for_each_concurrent(BOOKINGS_AT_ONCE, |id| self.wind_up(id)).await?;
+        let step = if live.is_empty() {
+            Step::Done
+        } else {
+            Step::Continue
+        };
+        stream::iter(live)
+            .map(Ok)
+            .try_for_each_concurrent(BOOKINGS_AT_ONCE, |id| self.wind_up(id))
+            .await?;
         Ok(step)
     }
 
@@ -65,7 +81,9 @@ impl Bookings {
             if locked.booking.status == Status::Confirmed {
                 return cancel_sale(db, locked, Role::System, &in_full()).await;
             }
-            let Some(released) = locked.booking.release()? else { return Ok(()) };
+            let Some(released) = locked.booking.release()? else {
+                return Ok(());
+            };
             locked.record(db, released).await?;
             locked.record(db, Event::ShowCancelled).await
         });
@@ -91,14 +109,24 @@ async fn cancel_sale(
 ) -> ledger::Result<()> {
     if matches!(by, Role::Fan | Role::Booking) {
         let is_used = |(seat, at): &(SeatNo, Option<Moment>)| {
-            at.is_some() && order.seats.as_ref().is_none_or(|seats| seats.contains(seat))
+            at.is_some()
+                && order
+                    .seats
+                    .as_ref()
+                    .is_none_or(|seats| seats.contains(seat))
         };
-        if tickets::check_ins(db, &locked.booking, true).await?.iter().any(is_used) {
+        if tickets::check_ins(db, &locked.booking, true)
+            .await?
+            .iter()
+            .any(is_used)
+        {
             return Err(Refusal::CancellationNotAllowed("a seat has been checked in").into());
         }
     }
     let Some(event @ Event::Cancelled { refund_amount, .. }) =
-        locked.booking.cancel(&locked.house, by, order, locked.now)?
+        locked
+            .booking
+            .cancel(&locked.house, by, order, locked.now)?
     else {
         return Ok(());
     };
@@ -112,5 +140,8 @@ async fn cancel_sale(
     locked.record(db, event).await?;
     payment.owed += refund_amount;
     payments::save(db, &payment).await?;
-    locked.update_refunds(db, &payment, |_| Ok(())).await.map(drop)
+    locked
+        .update_refunds(db, &payment, |_| Ok(()))
+        .await
+        .map(drop)
 }

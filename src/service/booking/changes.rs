@@ -17,9 +17,13 @@ impl Bookings {
         seat_ids: &[CompactString],
         admission_token: Option<&str>,
     ) -> Result<Seated> {
-        let Seated { mut booking, house, .. } = self.find(caller, id).await?;
+        let Seated {
+            mut booking, house, ..
+        } = self.find(caller, id).await?;
         if booking.box_office && caller.role != Role::Admin {
-            return Err(Refusal::Forbidden("the admin key, since the box office made the hold").into());
+            return Err(
+                Refusal::Forbidden("the admin key, since the box office made the hold").into(),
+            );
         }
         let house = self.inventory.at_current_prices(house).await?;
         let seats = house.choose(seat_ids)?;
@@ -29,7 +33,9 @@ impl Bookings {
         let own = booking.seats.clone();
         if caller.role != Role::Admin
             && seats.iter().any(|seat| !own.contains(seat))
-            && let Some(pass) = self.passes.admission_to(&house.show, &booking.user_id, admission_token)?
+            && let Some(pass) =
+                self.passes
+                    .admission_to(&house.show, &booking.user_id, admission_token)?
         {
             pass.check_time(Utc::now())?;
         }
@@ -39,14 +45,26 @@ impl Bookings {
         }
         let is_fans = !booking.box_office;
         if is_fans {
-            let task = house.show.terms.prevent_orphans.then_some(Task::LeaveNoOrphan { own });
-            match self.inventory.request(&house, Intent::Swap, booking, task).await? {
+            let task = house
+                .show
+                .terms
+                .prevent_orphans
+                .then_some(Task::LeaveNoOrphan { own });
+            match self
+                .inventory
+                .request(&house, Intent::Swap, booking, task)
+                .await?
+            {
                 Outcome::Answered(Answer::Won) => {}
                 Outcome::Lost(refusal) => return Err(refusal.into()),
                 _ => return Err(house.over_cap().into()),
             }
         }
-        let swapped = self.apply_rule(caller, id, |booking, _, now| booking.swap(&house, &seats, now)).await;
+        let swapped = self
+            .apply_rule(caller, id, |booking, _, now| {
+                booking.swap(&house, &seats, now)
+            })
+            .await;
         if let Err(Error::Refused(refusal)) = &swapped {
             let redis_was_wrong = is_fans && matches!(refusal, Refusal::SeatsUnavailable { .. });
             metrics::counter!("hotseat_backstop_refusals_total").increment(redis_was_wrong.into());
@@ -55,12 +73,19 @@ impl Bookings {
         swapped
     }
 
-    pub async fn extend(&self, caller: &Caller, id: BookingId, payment_pending: bool) -> Result<Seated> {
+    pub async fn extend(
+        &self,
+        caller: &Caller,
+        id: BookingId,
+        payment_pending: bool,
+    ) -> Result<Seated> {
         if payment_pending {
             caller.require_backend()?;
         }
         match self
-            .apply_rule(caller, id, |booking, house, now| booking.extend(&house.show, payment_pending, now))
+            .apply_rule(caller, id, |booking, house, now| {
+                booking.extend(&house.show, payment_pending, now)
+            })
             .await
         {
             // It ran out, and a seat went, between the lock and the claim.
@@ -70,6 +95,7 @@ impl Bookings {
     }
 
     pub async fn release(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
-        self.apply_rule(caller, id, |booking, _, _| booking.release()).await
+        self.apply_rule(caller, id, |booking, _, _| booking.release())
+            .await
     }
 }

@@ -3,8 +3,8 @@
 use super::transition::Transition;
 use super::{Bookings, Seated};
 use crate::domain::{
-    Booking, BookingId, Caller, Contact, Line, MAX_TOTAL, Money, Payment, Provider, Refusal, Status, Verdict,
-    within,
+    Booking, BookingId, Caller, Contact, Line, MAX_TOTAL, Money, Payment, Provider, Refusal,
+    Status, Verdict, within,
 };
 use crate::ledger::{self, Db, bookings, payments, promos};
 use crate::service::{Error, Result};
@@ -37,12 +37,21 @@ impl Bookings {
                     if locked.booking.judge(&locked.house.show, &payment) == Verdict::Accepted {
                         locked.booking.set_contact(contact);
                     }
-                    Ok(Payment { reference: Some(reference.clone()), ..payment })
+                    Ok(Payment {
+                        reference: Some(reference.clone()),
+                        ..payment
+                    })
                 }
             }
         });
         let (seated, payment) = settling.await?;
-        Ok(Seated { booking: payment.outcome.unwrap_or(Verdict::HoldLost).answer(seated.booking)?, ..seated })
+        Ok(Seated {
+            booking: payment
+                .outcome
+                .unwrap_or(Verdict::HoldLost)
+                .answer(seated.booking)?,
+            ..seated
+        })
     }
 
     /// Decides, once, what the payment that `find` returns has bought. `find` runs under the booking's lock.
@@ -64,7 +73,9 @@ impl Bookings {
         };
         match attempt(is_refunded).await {
             // That was rolled back, and the refusal has to be remembered.
-            Err(Error::Refused(Refusal::SeatsUnavailable { .. } | Refusal::HoldLost)) => attempt(true).await,
+            Err(Error::Refused(Refusal::SeatsUnavailable { .. } | Refusal::HoldLost)) => {
+                attempt(true).await
+            }
             settled => settled,
         }
     }
@@ -117,23 +128,45 @@ impl Bookings {
 /// Redis keeps the cap for holds, but can lose it, and never saw a late payment coming.
 async fn check_may_buy(
     db: &mut Db,
-    Transition { booking, house, now, .. }: &Transition,
+    Transition {
+        booking,
+        house,
+        now,
+        ..
+    }: &Transition,
 ) -> ledger::Result<()> {
-    let bookings::Standing { held, sold, show_is_cancelled } = bookings::lock_standing(db, booking).await?;
+    let bookings::Standing {
+        held,
+        sold,
+        show_is_cancelled,
+    } = bookings::lock_standing(db, booking).await?;
     // A live hold was within the cap when made, and must not lose to one that may never be paid.
-    let others = if booking.status == Status::Expired { held + sold } else { sold };
+    let others = if booking.status == Status::Expired {
+        held + sold
+    } else {
+        sold
+    };
     let cap = i64::from(booking.user_cap).max(house.show.terms.max_seats_per_user.into());
     let is_over_cap = !booking.box_office && others + booking.seats.len() as i64 > cap;
     let is_too_late = booking.status == Status::Expired
         && !booking.box_office
         && (house.show.is_over(*now) || has_spent_its_code(db, booking).await?);
-    if is_over_cap || show_is_cancelled || is_too_late { Err(Refusal::HoldLost.into()) } else { Ok(()) }
+    if is_over_cap || show_is_cancelled || is_too_late {
+        Err(Refusal::HoldLost.into())
+    } else {
+        Ok(())
+    }
 }
 
 /// An expired hold gave its use back. If the same user has taken it again, paying late would get them two.
 async fn has_spent_its_code(db: &mut Db, booking: &Booking) -> ledger::Result<bool> {
-    let Some(applied) = &booking.extras.promo else { return Ok(false) };
-    let Some(most) = promos::lock(db, &applied.code).await?.and_then(|promo| promo.max_uses_per_user) else {
+    let Some(applied) = &booking.extras.promo else {
+        return Ok(false);
+    };
+    let Some(most) = promos::lock(db, &applied.code)
+        .await?
+        .and_then(|promo| promo.max_uses_per_user)
+    else {
         return Ok(false);
     };
     Ok(promos::uses(db, &applied.code, booking, 0).await?.1 >= most.into())

@@ -38,11 +38,16 @@ impl Bookings {
         let admission = if box_office {
             None
         } else {
-            self.passes.admission_to(&house.show, &user, request.admission_token.as_deref())?
+            self.passes
+                .admission_to(&house.show, &user, request.admission_token.as_deref())?
         };
 
         let house = self.inventory.at_current_prices(house).await?;
-        let Wanted { seats, wish, fingerprint } = request.wanted(&house)?;
+        let Wanted {
+            seats,
+            wish,
+            fingerprint,
+        } = request.wanted(&house)?;
         let party = wish.map_or(seats.len(), |wish| wish.count as usize);
         let mut draft = Booking {
             box_office,
@@ -58,29 +63,50 @@ impl Bookings {
             Arc::make_mut(&mut draft.extras).admission = Some(pass.admission);
         }
         let task = || match wish {
-            Some(wish) => Some(Task::Find { wish, max_amount: request.max_amount }),
-            None => house.show.terms.prevent_orphans.then(|| Task::LeaveNoOrphan { own: vec![] }),
+            Some(wish) => Some(Task::Find {
+                wish,
+                max_amount: request.max_amount,
+            }),
+            None => house
+                .show
+                .terms
+                .prevent_orphans
+                .then(|| Task::LeaveNoOrphan { own: vec![] }),
         };
         for pause_ms in PAUSES_MS {
             let made = match (box_office, &allowed, wish) {
-                (true, Ok(()), None) => Box::pin(self.hold_at_box_office(&house, &draft, block)).await?,
+                (true, Ok(()), None) => {
+                    Box::pin(self.hold_at_box_office(&house, &draft, block)).await?
+                }
                 (true, Ok(()), Some(wish)) => {
-                    Box::pin(self.find_at_box_office(&house, &draft, wish, request.max_amount)).await?
+                    Box::pin(self.find_at_box_office(&house, &draft, wish, request.max_amount))
+                        .await?
                 }
-                (true, Err(refusal), _) => {
-                    Some(Box::pin(self.replay(&draft)).await?.ok_or_else(|| refusal.clone())?)
-                }
+                (true, Err(refusal), _) => Some(
+                    Box::pin(self.replay(&draft))
+                        .await?
+                        .ok_or_else(|| refusal.clone())?,
+                ),
                 (false, Ok(()), _) => self.hold_for_fan(&house, &draft, task(), None).await?,
                 (false, Err(refusal), _) => {
                     Box::pin(self.hold_for_fan(&house, &draft, None, Some(refusal))).await?
                 }
             };
-            if let Some(Saved { created, item: booking }) = made {
-                return Ok(Saved { created, item: self.seated(booking, house) });
+            if let Some(Saved {
+                created,
+                item: booking,
+            }) = made
+            {
+                return Ok(Saved {
+                    created,
+                    item: self.seated(booking, house),
+                });
             }
             Box::pin(tokio::time::sleep(Duration::from_millis(pause_ms))).await;
         }
-        Err(Error::Unavailable("an earlier request for these seats has not finished"))
+        Err(Error::Unavailable(
+            "an earlier request for these seats has not finished",
+        ))
     }
 
     /// `None` means that the answer depends on a request that has not finished.
@@ -92,14 +118,29 @@ impl Bookings {
         objection: Option<&Refusal>,
     ) -> Result<Option<Saved<Booking>>> {
         // A retry must get its booking even if the show's terms have changed since, so Redis is asked either way.
-        let intent = if objection.is_none() { Intent::Hold } else { Intent::Probe };
-        let refusal = match self.inventory.request(house, intent, draft.clone(), task).await? {
-            Outcome::Committed(booking) => return Ok(Some(Saved { created: true, item: booking })),
+        let intent = if objection.is_none() {
+            Intent::Hold
+        } else {
+            Intent::Probe
+        };
+        let refusal = match self
+            .inventory
+            .request(house, intent, draft.clone(), task)
+            .await?
+        {
+            Outcome::Committed(booking) => {
+                return Ok(Some(Saved {
+                    created: true,
+                    item: booking,
+                }));
+            }
             Outcome::NotMade(tried) => {
                 return Box::pin(self.explain_miss(house, &tried, draft.seats.is_empty())).await;
             }
             Outcome::Answered(Answer::Known) => return Box::pin(self.replay(draft)).await,
-            Outcome::Answered(Answer::Same(own)) => return Box::pin(self.own_hold(draft, own)).await,
+            Outcome::Answered(Answer::Same(own)) => {
+                return Box::pin(self.own_hold(draft, own)).await;
+            }
             Outcome::Lost(refusal) => refusal,
             Outcome::Answered(_) => house.over_cap(),
         };
@@ -113,21 +154,37 @@ impl Bookings {
         draft: &Booking,
         others_will_do: bool,
     ) -> Result<Option<Saved<Booking>>> {
-        let taken = self.inventory.withdraw(house, draft.id, &draft.seats).await?;
+        let taken = self
+            .inventory
+            .withdraw(house, draft.id, &draft.seats)
+            .await?;
         let replay = self.replay(draft).await?;
         if replay.is_some() || taken.is_empty() {
             return Ok(replay);
         }
         metrics::counter!("hotseat_backstop_refusals_total").increment((!draft.box_office).into());
-        if others_will_do { Ok(None) } else { Err(house.unavailable(&taken, None).into()) }
+        if others_will_do {
+            Ok(None)
+        } else {
+            Err(house.unavailable(&taken, None).into())
+        }
     }
 
     pub(super) async fn replay(&self, draft: &Booking) -> Result<Option<Saved<Booking>>> {
-        match self.ledger.run(async |db| bookings::get(db, draft.id).await).await? {
-            Some(first) if (first.fingerprint, first.show_key) != (draft.fingerprint, draft.show_key) => {
+        match self
+            .ledger
+            .run(async |db| bookings::get(db, draft.id).await)
+            .await?
+        {
+            Some(first)
+                if (first.fingerprint, first.show_key) != (draft.fingerprint, draft.show_key) =>
+            {
                 Err(Refusal::IdempotencyKeyReused.into())
             }
-            first => Ok(first.map(|booking| Saved { created: false, item: booking })),
+            first => Ok(first.map(|booking| Saved {
+                created: false,
+                item: booking,
+            })),
         }
     }
 
@@ -136,7 +193,15 @@ impl Bookings {
         if let Some(replay) = self.replay(draft).await? {
             return Ok(Some(replay));
         }
-        let own = self.ledger.run(async |db| bookings::get(db, id).await).await?;
-        Ok(own.filter(|own| own.status == Status::PendingPayment).map(|item| Saved { created: false, item }))
+        let own = self
+            .ledger
+            .run(async |db| bookings::get(db, id).await)
+            .await?;
+        Ok(own
+            .filter(|own| own.status == Status::PendingPayment)
+            .map(|item| Saved {
+                created: false,
+                item,
+            }))
     }
 }

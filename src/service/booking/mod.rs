@@ -58,6 +58,10 @@ impl Bookings {
     }
 
     pub fn seated(&self, booking: Booking, house: House) -> Seated {
-        Seated { tickets: self.codes.tickets(&booking, &house), booking, house }
+        Seated {
+            tickets: self.codes.tickets(&booking, &house),
+            booking,
+            house,
+        }
     }
 }

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 
 use super::{Bookings, Seated};
 use crate::domain::{
-    Booking, BookingId, Caller, HistoryEntry, Id, Line, Payment, Reference, Refund, Refusal, Role, Status,
-    UserId,
+    Booking, BookingId, Caller, HistoryEntry, Id, Line, Payment, Reference, Refund, Refusal, Role,
+    Status, UserId,
 };
 use crate::ledger::bookings::{self, Search};
 use crate::ledger::{self, events, payments, refunds, tickets};
@@ -39,15 +39,23 @@ pub struct Filter {
 
 impl Bookings {
     pub async fn find(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
-        let booking = self.ledger.run(async |db| bookings::get(db, id).await).await?;
+        let booking = self
+            .ledger
+            .run(async |db| bookings::get(db, id).await)
+            .await?;
         self.seat(
-            booking.filter(|booking| caller.may_see(&booking.user_id)).ok_or(Refusal::NotFound("booking"))?,
+            booking
+                .filter(|booking| caller.may_see(&booking.user_id))
+                .ok_or(Refusal::NotFound("booking"))?,
         )
         .await
     }
 
     async fn seat(&self, booking: Booking) -> Result<Seated> {
-        let house = self.catalog.house_with_key(&booking.show_id, booking.show_key).await?;
+        let house = self
+            .catalog
+            .house_with_key(&booking.show_id, booking.show_key)
+            .await?;
         Ok(self.seated(booking, house))
     }
 
@@ -55,22 +63,35 @@ impl Bookings {
         let mut seated = self.find(caller, id).await?;
         let read = self.ledger.run(async |db| {
             if !seated.tickets.is_empty() {
-                let used: HashMap<_, _> =
-                    tickets::check_ins(db, &seated.booking, false).await?.into_iter().collect();
-                seated
-                    .tickets
-                    .iter_mut()
-                    .for_each(|ticket| ticket.checked_in_at = used.get(&ticket.id.seat).copied().flatten());
+                let used: HashMap<_, _> = tickets::check_ins(db, &seated.booking, false)
+                    .await?
+                    .into_iter()
+                    .collect();
+                seated.tickets.iter_mut().for_each(|ticket| {
+                    ticket.checked_in_at = used.get(&ticket.id.seat).copied().flatten()
+                });
             }
-            let (payments, refunds) =
-                (payments::of_booking(db, id).await?, refunds::of_booking(db, id).await?);
-            Ok(Record { seated, payments, refunds, history: events::history(db, id, MAX_HISTORY).await? })
+            let (payments, refunds) = (
+                payments::of_booking(db, id).await?,
+                refunds::of_booking(db, id).await?,
+            );
+            Ok(Record {
+                seated,
+                payments,
+                refunds,
+                history: events::history(db, id, MAX_HISTORY).await?,
+            })
         });
         Ok(read.await?)
     }
 
     /// Newest first. Only an admin sees beyond one user's.
-    pub async fn list(&self, caller: &Caller, filter: Filter, paging: &Paging) -> Result<Page<Seated>> {
+    pub async fn list(
+        &self,
+        caller: &Caller,
+        filter: Filter,
+        paging: &Paging,
+    ) -> Result<Page<Seated>> {
         let (user, ledger) = match (caller.role, filter.user_id) {
             (Role::Admin, user) => (user.or(caller.user.clone()), &self.searches),
             (_, Some(user)) if user != *caller.fan()? => {
@@ -80,7 +101,12 @@ impl Bookings {
         };
         let house = match &filter.show_id {
             Some(show) => match self.catalog.house(show).await {
-                Err(ledger::Error::Refused(_)) => return Ok(Page { items: vec![], next_cursor: None }),
+                Err(ledger::Error::Refused(_)) => {
+                    return Ok(Page {
+                        items: vec![],
+                        next_cursor: None,
+                    });
+                }
                 house => Some(house?),
             },
             None => None,
@@ -101,9 +127,14 @@ impl Bookings {
             limit: paging.rows_to_fetch()?,
         };
         let mut found = Vec::new();
-        for booking in ledger.run(async |db| bookings::search(db, &search).await).await? {
+        for booking in ledger
+            .run(async |db| bookings::search(db, &search).await)
+            .await?
+        {
             found.push(self.seat(booking).await?);
         }
-        Ok(Page::new(found, search.limit, |last| timed_cursor(last.booking.created_at, last.booking.id)))
+        Ok(Page::new(found, search.limit, |last| {
+            timed_cursor(last.booking.created_at, last.booking.id)
+        }))
     }
 }

@@ -19,11 +19,16 @@ impl Transition {
         change(&mut after)?;
         balance_refunds(&mut after, payment, self.now);
 
-        for (index, refund) in
-            after.into_iter().enumerate().filter(|(index, refund)| before.get(*index) != Some(refund))
+        for (index, refund) in after
+            .into_iter()
+            .enumerate()
+            .filter(|(index, refund)| before.get(*index) != Some(refund))
         {
             refunds::save(db, &refund).await?;
-            if before.get(index).is_none_or(|old| old.status != refund.status) {
+            if before
+                .get(index)
+                .is_none_or(|old| old.status != refund.status)
+            {
                 if refund.status == RefundStatus::Pending {
                     outbox::add(db, Queue::Refunds(refund.gateway), &refund.id.to_string()).await?;
                 }

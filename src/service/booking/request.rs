@@ -45,7 +45,14 @@ pub(super) struct Wanted {
 
 impl HoldRequest {
     pub(super) fn wanted(&self, house: &House) -> Result<Wanted, Refusal> {
-        let Self { together, section, category, accessible, block_id, .. } = self;
+        let Self {
+            together,
+            section,
+            category,
+            accessible,
+            block_id,
+            ..
+        } = self;
         let describes_seats =
             together.is_some() || section.is_some() || category.is_some() || accessible.is_some();
         match (&self.seats, self.count) {
@@ -60,16 +67,18 @@ impl HoldRequest {
             (None, Some(count)) if block_id.is_none() => {
                 within("count", count, 1..=MAX_BOOKING_SEATS)?;
                 let find_section = |name: &Line| {
-                    house
-                        .layout
-                        .section(name)
-                        .ok_or_else(|| Refusal::invalid(format!("section: this show has none called {name}")))
+                    house.layout.section(name).ok_or_else(|| {
+                        Refusal::invalid(format!("section: this show has none called {name}"))
+                    })
                 };
                 let wish = Wish {
                     count,
                     together: together.unwrap_or(true),
                     section: section.as_ref().map(find_section).transpose()?,
-                    category: category.as_ref().map(|name| house.layout.find_category(name)).transpose()?,
+                    category: category
+                        .as_ref()
+                        .map(|name| house.layout.find_category(name))
+                        .transpose()?,
                     accessible: accessible.unwrap_or(false).into(),
                 };
                 // No seat's number is negative, so this is no list of seats.

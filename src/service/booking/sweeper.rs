@@ -16,12 +16,15 @@ impl Bookings {
     pub async fn sweep(self: Arc<Self>) {
         let ledger = self.ledger.lane(1, self.ledger.deadline());
         loop {
-            let expired = ledger.transact(async |db| expire_some(db).await).await.unwrap_or_else(|error| {
-                if let Error::Internal(error) = error.into() {
-                    tracing::error!(%error, "the sweeper failed");
-                }
-                0
-            });
+            let expired = ledger
+                .transact(async |db| expire_some(db).await)
+                .await
+                .unwrap_or_else(|error| {
+                    if let Error::Internal(error) = error.into() {
+                        tracing::error!(%error, "the sweeper failed");
+                    }
+                    0
+                });
             metrics::counter!("hotseat_expiries_total").increment(expired as u64);
             if expired < BATCH {
                 tokio::time::sleep(PAUSE).await;
@@ -33,12 +36,31 @@ impl Bookings {
 /// The transition of many at once. It moves no seat: a lapsed claim is already free.
 async fn expire_some(db: &mut Db) -> ledger::Result<i64> {
     let expire = |mut due: bookings::Stored| {
-        let entry = HistoryEntry { event: due.booking.expire(due.now)?, at: due.now, by: Role::System };
-        Some(NewEvent { booking: due.booking.id, test: due.test, entry })
+        let entry = HistoryEntry {
+            event: due.booking.expire(due.now)?,
+            at: due.now,
+            by: Role::System,
+        };
+        Some(NewEvent {
+            booking: due.booking.id,
+            test: due.test,
+            entry,
+        })
     };
-    let expiries: Vec<_> = bookings::lock_due(db, BATCH).await?.into_iter().filter_map(expire).collect();
+    let expiries: Vec<_> = bookings::lock_due(db, BATCH)
+        .await?
+        .into_iter()
+        .filter_map(expire)
+        .collect();
     if !expiries.is_empty() {
-        bookings::mark_expired(db, &expiries.iter().map(|event| event.booking).collect::<Vec<_>>()).await?;
+        bookings::mark_expired(
+            db,
+            &expiries
+                .iter()
+                .map(|event| event.booking)
+                .collect::<Vec<_>>(),
+        )
+        .await?;
         events::append(db, &expiries).await?;
     }
     Ok(expiries.len() as i64)

@@ -3,8 +3,8 @@
 
 use super::{Bookings, Seated};
 use crate::domain::{
-    Booking, BookingId, Caller, Event, HistoryEntry, House, Moment, Refusal, Role, Ruling, SeatNo, SeatRow,
-    SeatState, Status,
+    Booking, BookingId, Caller, Event, HistoryEntry, House, Moment, Refusal, Role, Ruling, SeatNo,
+    SeatRow, SeatState, Status,
 };
 use crate::ledger::{self, Db, bookings, promos, rooms, seats};
 use crate::service::Result;
@@ -30,16 +30,25 @@ impl Transition {
         if self.booking.extras.promo.is_some() || self.recorded.extras.promo.is_some() {
             promos::follow(db, &self.booking).await?;
         }
-        let expiry = self.unrecorded_expiry.take().map(|expiry| (expiry, Role::System));
+        let expiry = self
+            .unrecorded_expiry
+            .take()
+            .map(|expiry| (expiry, Role::System));
         for (event, by) in expiry.into_iter().chain([(event, self.by)]) {
             self.events.push(event.name());
-            let entry = HistoryEntry { event, at: self.now, by };
+            let entry = HistoryEntry {
+                event,
+                at: self.now,
+                by,
+            };
             bookings::save(db, &self.booking, &entry, self.house.show.terms.test).await?;
         }
         let before = std::mem::replace(&mut self.recorded, self.booking.clone());
-        if let (Some(admission), Status::PendingPayment | Status::Expired, Status::Confirmed) =
-            (self.booking.extras.admission, before.status, self.booking.status)
-        {
+        if let (Some(admission), Status::PendingPayment | Status::Expired, Status::Confirmed) = (
+            self.booking.extras.admission,
+            before.status,
+            self.booking.status,
+        ) {
             rooms::note_finish(db, admission).await?;
         }
         if !freed.is_empty() && (before.status == Status::Confirmed || before.extras.is_offer) {
@@ -68,7 +77,11 @@ impl Transition {
         if (before, &self.recorded.seats) == (after, &self.booking.seats) {
             return Ok(vec![]);
         }
-        let kept = if after == SeatState::Free { &[][..] } else { &self.booking.seats };
+        let kept = if after == SeatState::Free {
+            &[][..]
+        } else {
+            &self.booking.seats
+        };
         if !kept.is_empty() {
             // Even the seats that it has: its deadline may pass, and someone take one, at any moment.
             let claimed = if *kept == self.recorded.seats && before != SeatState::Free {
@@ -79,8 +92,13 @@ impl Transition {
             self.house.require_all(kept, &claimed)?;
             self.changed_seats.extend(claimed);
         }
-        let given_up: Vec<_> =
-            self.recorded.seats.iter().copied().filter(|seat| kept.binary_search(seat).is_err()).collect();
+        let given_up: Vec<_> = self
+            .recorded
+            .seats
+            .iter()
+            .copied()
+            .filter(|seat| kept.binary_search(seat).is_err())
+            .collect();
         let rows = seats::free(db, show_key, &given_up, id).await?;
         let mut freed: Vec<_> = rows.iter().map(|row| row.seat).collect();
         freed.sort_unstable();
@@ -112,7 +130,16 @@ impl Bookings {
             let value = work(db, &mut transition).await?;
             Ok((transition, value))
         });
-        let (Transition { booking, house, changed_seats, events, .. }, value) = commit.await?;
+        let (
+            Transition {
+                booking,
+                house,
+                changed_seats,
+                events,
+                ..
+            },
+            value,
+        ) = commit.await?;
         self.inventory.copy_now(&house, &changed_seats).await;
         for event in events {
             metrics::counter!("hotseat_transitions_total", "event" => event).increment(1);
@@ -140,9 +167,16 @@ impl Bookings {
         caller: &Caller,
         id: BookingId,
     ) -> ledger::Result<Transition> {
-        let stored = bookings::lock(db, id).await?.filter(|stored| caller.may_see(&stored.booking.user_id));
-        let bookings::Stored { mut booking, now, .. } = stored.ok_or(Refusal::NotFound("booking"))?;
-        let house = self.catalog.house_with_key(&booking.show_id, booking.show_key).await?;
+        let stored = bookings::lock(db, id)
+            .await?
+            .filter(|stored| caller.may_see(&stored.booking.user_id));
+        let bookings::Stored {
+            mut booking, now, ..
+        } = stored.ok_or(Refusal::NotFound("booking"))?;
+        let house = self
+            .catalog
+            .house_with_key(&booking.show_id, booking.show_key)
+            .await?;
         let unrecorded_expiry = booking.expire(now);
         let recorded = booking.clone();
         Ok(Transition {

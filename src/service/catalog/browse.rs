@@ -48,19 +48,45 @@ impl BrowseCache {
 
 impl Catalog {
     pub async fn cities(&self, paging: Paging) -> Result<Page<Line>> {
-        let (rows, key) = (paging.rows_to_fetch()?, (Utc::now().timestamp(), paging.clone()));
+        let (rows, key) = (
+            paging.rows_to_fetch()?,
+            (Utc::now().timestamp(), paging.clone()),
+        );
         let load = self.browsing.run(async |db| {
-            Ok(Page::new(browse::cities(db, paging.after_id(), rows).await?, rows, Line::to_string))
+            Ok(Page::new(
+                browse::cities(db, paging.after_id(), rows).await?,
+                rows,
+                Line::to_string,
+            ))
         });
         Ok(self.listings.cities.get_or_insert_async(&key, load).await?)
     }
 
     pub async fn details(&self, id: &Id) -> Result<(Listing, Movie)> {
         let (house, key) = (self.house(id).await?, (Utc::now().timestamp(), id.clone()));
-        let load = self.browsing.run(async |db| venues::names_of_show(db, id).await);
-        let (movie, theatre, screen_name) = self.listings.names.get_or_insert_async(&key, load).await?;
-        let Show { id, venue, terms, starts_at, .. } = Arc::unwrap_or_clone(house.show);
-        Ok((Listing { id, starts_at, terms, theatre_id: venue.theatre_id, theatre, screen_name }, movie))
+        let load = self
+            .browsing
+            .run(async |db| venues::names_of_show(db, id).await);
+        let (movie, theatre, screen_name) =
+            self.listings.names.get_or_insert_async(&key, load).await?;
+        let Show {
+            id,
+            venue,
+            terms,
+            starts_at,
+            ..
+        } = Arc::unwrap_or_clone(house.show);
+        Ok((
+            Listing {
+                id,
+                starts_at,
+                terms,
+                theatre_id: venue.theatre_id,
+                theatre,
+                screen_name,
+            },
+            movie,
+        ))
     }
 
     pub async fn movies_in(&self, city: Line, paging: Paging) -> Result<Movies> {
@@ -68,7 +94,9 @@ impl Catalog {
         let key = (Utc::now().timestamp(), city.clone(), paging.clone());
         let load = self.browsing.run(async |db| {
             let movies = browse::movies_in(db, &city, paging.after_id(), rows).await?;
-            Ok(Arc::new(Page::new(movies, rows, |movie| movie.id.to_string())))
+            Ok(Arc::new(Page::new(movies, rows, |movie| {
+                movie.id.to_string()
+            })))
         });
         Ok(self.listings.movies.get_or_insert_async(&key, load).await?)
     }
@@ -80,13 +108,20 @@ impl Catalog {
         date: Option<NaiveDate>,
         paging: &Paging,
     ) -> Result<Arc<Page<Listing>>> {
-        let search =
-            ShowSearch { movie, city, date, after: paging.after_time()?, limit: paging.rows_to_fetch()? };
+        let search = ShowSearch {
+            movie,
+            city,
+            date,
+            after: paging.after_time()?,
+            limit: paging.rows_to_fetch()?,
+        };
         let key = (Utc::now().timestamp(), search.clone());
         let read = self.browsing.run(async |db| {
             venues::get::<Movie>(db, &search.movie).await?;
             let shows = browse::shows_of(db, &search).await?;
-            Ok(Arc::new(Page::new(shows, search.limit, |show| timed_cursor(show.starts_at, &show.id))))
+            Ok(Arc::new(Page::new(shows, search.limit, |show| {
+                timed_cursor(show.starts_at, &show.id)
+            })))
         });
         let load = async { Ok::<_, Error>(read.await.map_err(Error::from)) };
         self.listings.shows.get_or_insert_async(&key, load).await?

@@ -57,7 +57,12 @@ impl Default for ShowCache {
         let options = options.expect("both capacities are set");
         Self {
             shows: Cache::new(MAX_SHOWS),
-            layouts: Cache::with_options(options, BySeats, Default::default(), DefaultLifecycle::default()),
+            layouts: Cache::with_options(
+                options,
+                BySeats,
+                Default::default(),
+                DefaultLifecycle::default(),
+            ),
             published: RwLock::default(),
             hasher: RandomState::default(),
             revision: AtomicI64::new(0),
@@ -79,9 +84,13 @@ impl ShowCache {
 
     fn drop_finished(&self) {
         let yesterday = Utc::now() - TimeDelta::days(1);
-        self.shows.retain(|_, show| show.as_ref().is_some_and(|show| show.starts_at > yesterday));
-        let in_use: HashSet<_> =
-            self.shows.iter().filter_map(|(_, show)| Some(show?.venue.layout_key)).collect();
+        self.shows
+            .retain(|_, show| show.as_ref().is_some_and(|show| show.starts_at > yesterday));
+        let in_use: HashSet<_> = self
+            .shows
+            .iter()
+            .filter_map(|(_, show)| Some(show?.venue.layout_key))
+            .collect();
         self.layouts.retain(|key, _| in_use.contains(key));
     }
 }
@@ -104,18 +113,27 @@ impl Catalog {
             _ => {
                 self.cache.note_change(id);
                 let house = self.house(id).await?;
-                if house.show.key == key { Ok(house) } else { Err(Refusal::NotFound("show").into()) }
+                if house.show.key == key {
+                    Ok(house)
+                } else {
+                    Err(Refusal::NotFound("show").into())
+                }
             }
         }
     }
 
     /// As Postgres has it now, for news that must not go out with old terms.
     pub async fn latest_house(&self, id: &Id) -> ledger::Result<House> {
-        if self.poll().await { self.house(id).await } else { Err(ledger::Error::Unresponsive) }
+        if self.poll().await {
+            self.house(id).await
+        } else {
+            Err(ledger::Error::Unresponsive)
+        }
     }
 
     async fn load_house(&self, id: &Id) -> ledger::Result<House> {
-        let known = || self.cache.was_published(id) && !matches!(self.cache.shows.get(id), Some(None));
+        let known =
+            || self.cache.was_published(id) && !matches!(self.cache.shows.get(id), Some(None));
         // Another instance may have published it a moment ago.
         if !known() && !self.poll().await {
             return Err(ledger::Error::Unresponsive);
@@ -123,20 +141,33 @@ impl Catalog {
         if !known() {
             return Err(Refusal::NotFound("show").into());
         }
-        let load = self.loads.run(async |db| Ok(shows::get(db, id).await?.map(Arc::new)));
-        let show = self.cache.shows.get_or_insert_async(id, load).await?.ok_or(Refusal::NotFound("show"))?;
+        let load = self
+            .loads
+            .run(async |db| Ok(shows::get(db, id).await?.map(Arc::new)));
+        let show = self
+            .cache
+            .shows
+            .get_or_insert_async(id, load)
+            .await?
+            .ok_or(Refusal::NotFound("show"))?;
         let layout = self.layout(show.venue.layout_key).await?;
         Ok(House::new(show, layout))
     }
 
     pub(super) async fn layout(&self, key: LayoutKey) -> ledger::Result<Arc<Layout>> {
         let load = async {
-            let plan = self.loads.run(async |db| venues::plan(db, key).await).await?;
+            let plan = self
+                .loads
+                .run(async |db| venues::plan(db, key).await)
+                .await?;
             let build = move || {
-                let plan = serde_json::from_str(&plan).map_err(|error| sqlx::Error::Decode(error.into()))?;
+                let plan = serde_json::from_str(&plan)
+                    .map_err(|error| sqlx::Error::Decode(error.into()))?;
                 Ok(Arc::new(Layout::new(&plan)?))
             };
-            tokio::task::spawn_blocking(build).await.expect("building a layout does not panic")
+            tokio::task::spawn_blocking(build)
+                .await
+                .expect("building a layout does not panic")
         };
         self.cache.layouts.get_or_insert_async(&key, load).await
     }
@@ -155,8 +186,10 @@ impl Catalog {
     async fn read_changes(&self) -> ledger::Result<()> {
         loop {
             let revision = self.cache.revision.load(Ordering::Relaxed);
-            let changes =
-                self.loads.run(async |db| shows::changes_after(db, revision, CHANGES_A_QUERY).await).await?;
+            let changes = self
+                .loads
+                .run(async |db| shows::changes_after(db, revision, CHANGES_A_QUERY).await)
+                .await?;
             for (id, revision) in &changes {
                 self.cache.note_change(id);
                 self.cache.revision.store(*revision, Ordering::Relaxed);

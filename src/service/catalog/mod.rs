@@ -45,6 +45,9 @@ impl Catalog {
 
 impl<T> Saved<T> {
     pub fn map<U>(self, shape: impl FnOnce(T) -> U) -> Saved<U> {
-        Saved { created: self.created, item: shape(self.item) }
+        Saved {
+            created: self.created,
+            item: shape(self.item),
+        }
     }
 }

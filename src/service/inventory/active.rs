@@ -64,17 +64,23 @@ impl Inventory {
     /// Reports the queues, and forgets the shows that nobody has asked about for a minute.
     pub(super) async fn watch_activity(self: Arc<Self>) {
         loop {
-            self.active.retain(|_, active| active.idle_ticks.fetch_add(1, Relaxed) < IDLE_TICKS);
+            self.active
+                .retain(|_, active| active.idle_ticks.fetch_add(1, Relaxed) < IDLE_TICKS);
             let (mut waiting, mut watchers) = (0, 0);
             for (_, active) in self.active.iter() {
                 let mut gate = active.gate.lock();
                 gate.asked.end_second();
                 gate.won.end_second();
                 waiting += gate.len();
-                watchers += active.frames.lock().as_ref().map_or(0, watch::Sender::receiver_count);
+                watchers += active
+                    .frames
+                    .lock()
+                    .as_ref()
+                    .map_or(0, watch::Sender::receiver_count);
             }
             metrics::gauge!("hotseat_queue_depth", "queue" => "script").set(waiting as f64);
-            metrics::gauge!("hotseat_queue_depth", "queue" => "commit").set(self.queue.len() as f64);
+            metrics::gauge!("hotseat_queue_depth", "queue" => "commit")
+                .set(self.queue.len() as f64);
             metrics::gauge!("hotseat_watchers").set(watchers as f64);
             metrics::gauge!("hotseat_active_shows").set(self.active.len() as f64);
             tokio::time::sleep(TICK).await;

@@ -20,7 +20,12 @@ pub struct Block {
 
 impl Inventory {
     /// Makes the block exactly these seats, all or nothing.
-    pub async fn put_block(&self, house: &House, id: Id, seat_ids: &[CompactString]) -> Result<Saved<Block>> {
+    pub async fn put_block(
+        &self,
+        house: &House,
+        id: Id,
+        seat_ids: &[CompactString],
+    ) -> Result<Saved<Block>> {
         let (key, owner) = (house.show.key, BookingId::of_block(&id));
         let wanted = house.layout.resolve(seat_ids, MAX_LAYOUT_SEATS)?;
         let write = self.bulk.transact(async |db| {
@@ -32,7 +37,13 @@ impl Inventory {
         });
         let (created, rows) = write.await?;
         self.copy_now(house, &rows).await;
-        Ok(Saved { created, item: Block { id, seats: house.layout.ids(&wanted) } })
+        Ok(Saved {
+            created,
+            item: Block {
+                id,
+                seats: house.layout.ids(&wanted),
+            },
+        })
     }
 
     pub async fn delete_block(&self, house: &House, id: &Id) -> Result<()> {
@@ -46,10 +57,13 @@ impl Inventory {
     }
 
     pub async fn block(&self, house: &House, id: Id) -> Result<Block> {
-        let read = self.bulk.run(async |db| match blocks::exists(db, house.show.key, &id).await? {
-            true => Ok(with_seats(db, house, vec![id.clone()]).await?.remove(0)),
-            false => Err(Refusal::NotFound("block").into()),
-        });
+        let read =
+            self.bulk.run(
+                async |db| match blocks::exists(db, house.show.key, &id).await? {
+                    true => Ok(with_seats(db, house, vec![id.clone()]).await?.remove(0)),
+                    false => Err(Refusal::NotFound("block").into()),
+                },
+            );
         Ok(read.await?)
     }
 
@@ -73,12 +87,24 @@ async fn keep_only(
     let key = house.show.key;
     shows::share_lock(db, key).await?;
     let created = blocks::lock_or_create(db, key, id).await?;
-    let mut others = blocks::seats(db, key, std::slice::from_ref(id)).await?.remove(0);
+    let mut others = blocks::seats(db, key, std::slice::from_ref(id))
+        .await?
+        .remove(0);
     others.retain(|seat| kept.binary_search(seat).is_err());
-    Ok((created, seats::free(db, key, &others, BookingId::of_block(id)).await?))
+    Ok((
+        created,
+        seats::free(db, key, &others, BookingId::of_block(id)).await?,
+    ))
 }
 
 async fn with_seats(db: &mut Db, house: &House, ids: Vec<Id>) -> ledger::Result<Vec<Block>> {
     let seats = blocks::seats(db, house.show.key, &ids).await?;
-    Ok(ids.into_iter().zip(seats).map(|(id, seats)| Block { id, seats: house.layout.ids(&seats) }).collect())
+    Ok(ids
+        .into_iter()
+        .zip(seats)
+        .map(|(id, seats)| Block {
+            id,
+            seats: house.layout.ids(&seats),
+        })
+        .collect())
 }

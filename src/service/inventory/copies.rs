@@ -30,7 +30,9 @@ impl Inventory {
         if uncopied.is_empty() {
             std::mem::swap(&mut *uncopied, &mut rows);
             drop(uncopied);
-            self.gathering.lock().push_back((Instant::now() + GATHER, active));
+            self.gathering
+                .lock()
+                .push_back((Instant::now() + GATHER, active));
         } else {
             uncopied.extend(rows);
         }
@@ -68,19 +70,34 @@ impl Inventory {
     }
 
     /// Replaces a booking's grants with the true rows. Returns the seats that someone else has.
-    pub async fn withdraw(&self, house: &House, booking: BookingId, seats: &[SeatNo]) -> Result<Vec<SeatNo>> {
-        let rows = self.ledger.run(async |db| seats::read(db, house.show.key, seats).await).await?;
+    pub async fn withdraw(
+        &self,
+        house: &House,
+        booking: BookingId,
+        seats: &[SeatNo],
+    ) -> Result<Vec<SeatNo>> {
+        let rows = self
+            .ledger
+            .run(async |db| seats::read(db, house.show.key, seats).await)
+            .await?;
         let active = self.active(house);
         self.copy(&active, &rows, Some(booking)).await;
         active.usher.lock().note(&rows);
-        let taken = rows.iter().filter(|row| row.state != SeatState::Free && row.owner != booking);
+        let taken = rows
+            .iter()
+            .filter(|row| row.state != SeatState::Free && row.owner != booking);
         Ok(taken.map(|row| row.seat).collect())
     }
 
     async fn copy(&self, active: &ActiveShow, rows: &[SeatRow], withdrawn: Option<BookingId>) {
         // A cluster's client gives up on a slot that keeps moving. A Redis that is down refuses at once.
         for _ in 0..TRIES {
-            match self.live.apply(&active.live, rows, withdrawn).await.map_err(Error::from) {
+            match self
+                .live
+                .apply(&active.live, rows, withdrawn)
+                .await
+                .map_err(Error::from)
+            {
                 Ok(()) => return,
                 Err(Error::Internal(error)) => {
                     return tracing::error!(%error, "seats could not be copied to Redis");

@@ -19,7 +19,8 @@ const MAX_WAITING: usize = 8_192;
 /// Beyond this a call saves nothing a request, and the first answers could be on their way.
 const MAX_BATCH: usize = 128;
 
-static BATCH_SIZE: LazyLock<Histogram> = LazyLock::new(|| metrics::histogram!("hotseat_script_batch_size"));
+static BATCH_SIZE: LazyLock<Histogram> =
+    LazyLock::new(|| metrics::histogram!("hotseat_script_batch_size"));
 
 #[derive(Default)]
 pub(super) struct Gate {
@@ -49,7 +50,10 @@ impl Inventory {
         }
         let (reply, outcome) = oneshot::channel();
         let (active, terms) = (self.active(house), &house.show.terms);
-        let limits = Limits { cap: terms.max_seats_per_user, hold_seconds: terms.hold_seconds };
+        let limits = Limits {
+            cap: terms.max_seats_per_user,
+            hold_seconds: terms.hold_seconds,
+        };
         let errand = task.map(|task| Errand::new(task, house));
         let is_first = {
             let mut gate = active.gate.lock();
@@ -57,7 +61,13 @@ impl Inventory {
             if gate.len() >= MAX_WAITING {
                 return Err(Error::OVERLOADED);
             }
-            gate.waiting.push_back(Request { intent, draft, limits, errand, reply });
+            gate.waiting.push_back(Request {
+                intent,
+                draft,
+                limits,
+                errand,
+                reply,
+            });
             !std::mem::replace(&mut gate.is_served, true)
         };
         if is_first {
@@ -78,32 +88,56 @@ impl Inventory {
                 }
             }
             if let Err(error) = self.decide(&active, &mut batch).await {
-                batch.drain(..).for_each(|request| request.answer(Err(error.clone())));
+                batch
+                    .drain(..)
+                    .for_each(|request| request.answer(Err(error.clone())));
             }
         }
     }
 
-    async fn decide(self: &Arc<Self>, active: &Arc<ActiveShow>, batch: &mut VecDeque<Request>) -> Result<()> {
+    async fn decide(
+        self: &Arc<Self>,
+        active: &Arc<ActiveShow>,
+        batch: &mut VecDeque<Request>,
+    ) -> Result<()> {
         let (mut syncs, mut is_surveyed) = (0, false);
         while let Some(limits) = batch.back().map(|latest| latest.limits) {
-            let (mapping, is_survey) =
-                active.usher.lock().prepare(batch.iter_mut().take(MAX_BATCH), is_surveyed);
+            let (mapping, is_survey) = active
+                .usher
+                .lock()
+                .prepare(batch.iter_mut().take(MAX_BATCH), is_surveyed);
             if is_survey {
                 Box::pin(self.copy_gathered(active)).await;
             }
             // With no room to commit, nobody is granted a seat, but those who would lose still hear so.
-            let hold = if self.queue.has_room(active) { Intent::Hold } else { Intent::Probe };
+            let hold = if self.queue.has_room(active) {
+                Intent::Hold
+            } else {
+                Intent::Probe
+            };
             let attempts = batch.iter().take(MAX_BATCH).map(move |request| Attempt {
                 intent: match request.intent {
-                    _ if request.errand.as_ref().is_some_and(|errand| !errand.is_asking()) => Intent::Probe,
+                    _ if request
+                        .errand
+                        .as_ref()
+                        .is_some_and(|errand| !errand.is_asking()) =>
+                    {
+                        Intent::Probe
+                    }
                     Intent::Hold => hold,
                     intent => intent,
                 },
                 booking: request.draft.id,
                 seats: &request.draft.seats,
             });
-            let Decisions { freshness, answers, bitmaps } =
-                self.live.hold(&active.live, limits, mapping, attempts).await?;
+            let Decisions {
+                freshness,
+                answers,
+                bitmaps,
+            } = self
+                .live
+                .hold(&active.live, limits, mapping, attempts)
+                .await?;
             match freshness {
                 Freshness::Missing | Freshness::Stale if syncs == 2 => {
                     return Err(Error::KEEPS_LOSING_THE_SHOW);
@@ -117,7 +151,12 @@ impl Inventory {
                 Freshness::Fresh => {}
             }
             BATCH_SIZE.record(answers.len() as f64);
-            active.gate.lock().won.add(answers.iter().filter(|&answer| *answer == Answer::Won).count());
+            active.gate.lock().won.add(
+                answers
+                    .iter()
+                    .filter(|&answer| *answer == Answer::Won)
+                    .count(),
+            );
             is_surveyed |= is_survey && bitmaps.is_some();
             let mut usher = active.usher.lock();
             usher.learn(bitmaps.as_ref(), is_survey, batch.iter().zip(&answers));
@@ -138,7 +177,11 @@ impl Inventory {
         mut request: Request,
         answer: Answer,
     ) -> Option<Request> {
-        let outcome = match (Usher::follow_up(&mut request, &answer), request.intent, answer) {
+        let outcome = match (
+            Usher::follow_up(&mut request, &answer),
+            request.intent,
+            answer,
+        ) {
             (Next::Again, ..) => return Some(request),
             (Next::Fail(error), ..) => Err(error),
             (_, Intent::Hold, Answer::Won) => {
@@ -146,9 +189,11 @@ impl Inventory {
                 return None;
             }
             (_, Intent::Hold, Answer::Free) => Err(Error::OVERLOADED),
-            (.., Answer::Taken { seats, yours }) => {
-                Ok(Outcome::Lost(usher.offer_others(&request.draft.seats, &seats, yours)))
-            }
+            (.., Answer::Taken { seats, yours }) => Ok(Outcome::Lost(usher.offer_others(
+                &request.draft.seats,
+                &seats,
+                yours,
+            ))),
             (.., Answer::Rest { seconds }) => Ok(Outcome::Lost(Refusal::must_rest(seconds))),
             (.., answer) => Ok(Outcome::Answered(answer)),
         };

@@ -21,7 +21,8 @@ impl Rate {
     }
 
     pub fn end_second(&mut self) {
-        self.per_second += WEIGHT * (std::mem::take(&mut self.this_second) as f32 - self.per_second);
+        self.per_second +=
+            WEIGHT * (std::mem::take(&mut self.this_second) as f32 - self.per_second);
     }
 
     fn rounded(&self) -> f32 {
@@ -44,7 +45,12 @@ impl Inventory {
         let shows = self.active.iter().map(|(_, active)| {
             let gate = active.gate.lock();
             let (holds_per_second, won_per_second) = (gate.asked.rounded(), gate.won.rounded());
-            HotShow { show_id: active.id.clone(), holds_per_second, won_per_second, waiting: gate.len() }
+            HotShow {
+                show_id: active.id.clone(),
+                holds_per_second,
+                won_per_second,
+                waiting: gate.len(),
+            }
         });
         let mut shows: Vec<_> = shows.filter(|show| show.holds_per_second > 0.0).collect();
         shows.sort_by(|a, b| b.holds_per_second.total_cmp(&a.holds_per_second));

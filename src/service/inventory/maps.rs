@@ -34,7 +34,9 @@ pub struct View {
 
 impl View {
     pub fn seats(self, layout: &Layout) -> Range<SeatNo> {
-        self.section.map_or(0..layout.len(), |section| layout.sections[section].seats.clone())
+        self.section.map_or(0..layout.len(), |section| {
+            layout.sections[section].seats.clone()
+        })
     }
 }
 
@@ -46,11 +48,19 @@ pub struct Rendered {
 }
 
 impl SeatMap {
-    pub fn view(&self, view: View, render: impl FnOnce(&House, &Bitmaps, View) -> Rendered) -> Rendered {
+    pub fn view(
+        &self,
+        view: View,
+        render: impl FnOnce(&House, &Bitmaps, View) -> Rendered,
+    ) -> Rendered {
         if let Some(rendered) = self.views.read().get(&view) {
             return rendered.clone();
         }
-        self.views.write().entry(view).or_insert_with(|| render(&self.house, &self.bitmaps, view)).clone()
+        self.views
+            .write()
+            .entry(view)
+            .or_insert_with(|| render(&self.house, &self.bitmaps, view))
+            .clone()
     }
 }
 
@@ -70,12 +80,23 @@ impl Inventory {
         let latest = active.map.since(oldest, async |previous| {
             let bitmaps = self.read_bitmaps(&active).await?;
             Ok(match previous.and_then(|run| run.result.ok()) {
-                Some(map) if map.bitmaps == bitmaps && Arc::ptr_eq(&map.house.show, &house.show) => map,
+                Some(map)
+                    if map.bitmaps == bitmaps && Arc::ptr_eq(&map.house.show, &house.show) =>
+                {
+                    map
+                }
                 _ => {
                     let counts = bitmaps.count(0..house.layout.len());
-                    let house =
-                        House { demand_level: house.show.price_list.demand_level(counts), ..house.clone() };
-                    Arc::new(SeatMap { house, counts, bitmaps, views: RwLock::default() })
+                    let house = House {
+                        demand_level: house.show.price_list.demand_level(counts),
+                        ..house.clone()
+                    };
+                    Arc::new(SeatMap {
+                        house,
+                        counts,
+                        bitmaps,
+                        views: RwLock::default(),
+                    })
                 }
             })
         });
@@ -85,8 +106,10 @@ impl Inventory {
     /// Where prices follow demand, a hold gets the ones that the seat map shows.
     pub async fn at_current_prices(self: &Arc<Self>, mut house: House) -> Result<House> {
         if house.show.price_list.follows_demand() {
-            house.demand_level =
-                house.show.price_list.demand_level(Box::pin(self.seat_map(&house)).await?.counts);
+            house.demand_level = house
+                .show
+                .price_list
+                .demand_level(Box::pin(self.seat_map(&house)).await?.counts);
         }
         Ok(house)
     }
@@ -100,7 +123,12 @@ impl Inventory {
                 Ok(bitmaps)
             }
             (_, stale) => match self.sync(active, freshness).await {
-                Ok(()) => self.live.seatmap(&active.live).await?.1.ok_or(Error::KEEPS_LOSING_THE_SHOW),
+                Ok(()) => self
+                    .live
+                    .seatmap(&active.live)
+                    .await?
+                    .1
+                    .ok_or(Error::KEEPS_LOSING_THE_SHOW),
                 // Nothing can be sold while Postgres is down, so the last map is the best there is.
                 Err(error) => stale.ok_or(error),
             },

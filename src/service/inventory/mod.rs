@@ -100,6 +100,11 @@ impl Inventory {
 
     pub fn loops(self: &Arc<Self>) -> Vec<BoxFuture<'static, ()>> {
         let writers = (0..WRITERS).map(|_| self.clone().write_holds().boxed());
-        writers.chain([self.clone().copy_in_time().boxed(), self.clone().watch_activity().boxed()]).collect()
+        writers
+            .chain([
+                self.clone().copy_in_time().boxed(),
+                self.clone().watch_activity().boxed(),
+            ])
+            .collect()
     }
 }

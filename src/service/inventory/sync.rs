@@ -61,13 +61,17 @@ impl Inventory {
         let started = Instant::now();
         self.copy_gathered(active).await;
         // Redis is read first, so none of its versions is ahead, and equal sums mean equal pages.
-        let Some(pass) = self.live.begin_sync(&active.live).await? else { return Ok(true) };
-        let read =
-            self.syncs.run(async |db| seats::page_versions(db, active.key, active.live.page_count).await);
+        let Some(pass) = self.live.begin_sync(&active.live).await? else {
+            return Ok(true);
+        };
+        let read = self
+            .syncs
+            .run(async |db| seats::page_versions(db, active.key, active.live.page_count).await);
         let (postgres_clock, versions) = read.await?;
 
         let mut behind = Vec::new();
-        for (page, (in_redis, in_postgres)) in pass.page_versions.iter().zip(&versions).enumerate() {
+        for (page, (in_redis, in_postgres)) in pass.page_versions.iter().zip(&versions).enumerate()
+        {
             if in_redis > in_postgres {
                 // Postgres was restored from a backup, or the hash was tampered with.
                 self.live.forget(&active.live).await?;
@@ -78,7 +82,10 @@ impl Inventory {
         }
         self.send_pages(active, &behind).await?;
 
-        let is_fresh = self.live.finish_sync(&active.live, &pass, postgres_clock).await?;
+        let is_fresh = self
+            .live
+            .finish_sync(&active.live, &pass, postgres_clock)
+            .await?;
         let cause = match found {
             Freshness::Missing => "rebuild",
             Freshness::Stale => "stale",
@@ -93,7 +100,9 @@ impl Inventory {
     async fn send_pages(&self, active: &ActiveShow, pages: &[i32]) -> Result<()> {
         let mut rows = Vec::new();
         for pages in pages.chunks(PAGES_A_QUERY) {
-            let read = self.syncs.run(async |db| seats::read_pages(db, active.key, pages).await);
+            let read = self
+                .syncs
+                .run(async |db| seats::read_pages(db, active.key, pages).await);
             let (next, sent) = tokio::join!(read, self.live.apply(&active.live, &rows, None));
             sent?;
             rows = next?;

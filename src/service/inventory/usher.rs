@@ -9,7 +9,8 @@ use foldhash::HashSet;
 
 use super::Request;
 use crate::domain::{
-    Bitmaps, Booking, BookingId, House, Layout, Money, Refusal, SeatNo, SeatRow, SeatState, Vacancy, Wish,
+    Bitmaps, Booking, BookingId, House, Layout, Money, Refusal, SeatNo, SeatRow, SeatState,
+    Vacancy, Wish,
 };
 use crate::live::{Answer, Intent, Mapping};
 use crate::service::Error;
@@ -27,9 +28,7 @@ pub enum Task {
         max_amount: Option<Money>,
     },
     /// `own` are seats that the request would give up.
-    LeaveNoOrphan {
-        own: Vec<SeatNo>,
-    },
+    LeaveNoOrphan { own: Vec<SeatNo> },
 }
 
 pub(super) struct Errand {
@@ -78,8 +77,13 @@ impl Errand {
             Task::Find { wish, max_amount } => {
                 // Other instances like the same seats, so each miss widens the search.
                 let rows_passed_over = rand::random_range(0..1_usize << self.misses.min(8));
-                let resting: Vec<_> =
-                    self.resting.0.iter().copied().filter(|&seat| vacancy.is_free(seat)).collect();
+                let resting: Vec<_> = self
+                    .resting
+                    .0
+                    .iter()
+                    .copied()
+                    .filter(|&seat| vacancy.is_free(seat))
+                    .collect();
                 vacancy.set_free(&resting, false);
                 let seats = vacancy.best(*wish, rows_passed_over);
                 vacancy.set_free(&resting, true);
@@ -96,7 +100,9 @@ impl Errand {
                 let orphans = vacancy.orphans_of(&draft.seats);
                 let is_at_fault =
                     !orphans.is_empty() && draft.seats.iter().all(|&seat| vacancy.is_free(seat));
-                let tidy = is_at_fault.then(|| vacancy.tidy_choice(&draft.seats)).flatten();
+                let tidy = is_at_fault
+                    .then(|| vacancy.tidy_choice(&draft.seats))
+                    .flatten();
                 vacancy.set_free(own, false);
                 let ids = |seats: &[SeatNo]| self.house.layout.ids(seats);
                 tidy.map_or(Ok(()), |run| {
@@ -119,7 +125,11 @@ pub(super) struct Usher {
 
 impl Usher {
     pub fn new(layout: Arc<Layout>) -> Self {
-        Self { layout, vacancy: None, recent: VecDeque::new() }
+        Self {
+            layout,
+            vacancy: None,
+            recent: VecDeque::new(),
+        }
     }
 
     /// Readies the requests for one call, in which no two are given the same seat. Returns when that call
@@ -129,17 +139,28 @@ impl Usher {
         requests: impl Iterator<Item = &'a mut Request>,
         is_surveyed: bool,
     ) -> (Mapping, bool) {
-        let age = self.vacancy.as_ref().map_or(Duration::MAX, |(read_at, _)| read_at.elapsed());
-        let mut vacancy =
-            self.vacancy.as_mut().filter(|_| age < USABLE_FOR || is_surveyed).map(|(_, vacancy)| vacancy);
+        let age = self
+            .vacancy
+            .as_ref()
+            .map_or(Duration::MAX, |(read_at, _)| read_at.elapsed());
+        let mut vacancy = self
+            .vacancy
+            .as_mut()
+            .filter(|_| age < USABLE_FOR || is_surveyed)
+            .map(|(_, vacancy)| vacancy);
         let (mut set_aside, mut has_errands, mut needs_survey) = (Vec::new(), false, false);
         for Request { errand, draft, .. } in requests {
             let Some(errand) = errand else { continue };
             let is_search = matches!(errand.task, Task::Find { .. });
-            errand.stance = match vacancy.as_mut().map(|vacancy| errand.attempt(draft, vacancy)) {
+            errand.stance = match vacancy
+                .as_mut()
+                .map(|vacancy| errand.attempt(draft, vacancy))
+            {
                 Some(Ok(())) => Stance::Ask,
                 // Seats that are set aside may yet not be granted.
-                Some(Err(refusal)) if is_surveyed && set_aside.is_empty() => Stance::Refuse(refusal),
+                Some(Err(refusal)) if is_surveyed && set_aside.is_empty() => {
+                    Stance::Refuse(refusal)
+                }
                 failed => {
                     needs_survey |= failed.is_some() && !is_surveyed;
                     Stance::Wait
@@ -175,10 +196,21 @@ impl Usher {
         answered: impl Iterator<Item = (&'a Request, &'a Answer)>,
     ) {
         let now = Instant::now();
-        self.recent.drain(..self.recent.partition_point(|&(at, _)| is_survey || now - at > REMEMBERED_FOR));
+        self.recent.drain(
+            ..self
+                .recent
+                .partition_point(|&(at, _)| is_survey || now - at > REMEMBERED_FOR),
+        );
         if let Some(bitmaps) = bitmaps {
             let mut vacancy = Vacancy::new(self.layout.clone(), bitmaps);
-            vacancy.set_free(&self.recent.iter().map(|&(_, seat)| seat).collect::<Vec<_>>(), false);
+            vacancy.set_free(
+                &self
+                    .recent
+                    .iter()
+                    .map(|&(_, seat)| seat)
+                    .collect::<Vec<_>>(),
+                false,
+            );
             self.vacancy = Some((now, vacancy));
         }
         for (request, answer) in answered {
@@ -189,9 +221,13 @@ impl Usher {
             };
             let is_news = |seat: &&SeatNo| {
                 *answer == Answer::Won
-                    || self.vacancy.as_ref().is_some_and(|(_, vacancy)| vacancy.is_free(**seat))
+                    || self
+                        .vacancy
+                        .as_ref()
+                        .is_some_and(|(_, vacancy)| vacancy.is_free(**seat))
             };
-            self.recent.extend(seats.iter().filter(is_news).map(|&seat| (now, seat)));
+            self.recent
+                .extend(seats.iter().filter(is_news).map(|&seat| (now, seat)));
             if let Some((_, vacancy)) = &mut self.vacancy {
                 vacancy.set_free(seats, false);
             }
@@ -201,7 +237,9 @@ impl Usher {
     /// Takes in a change that this instance has committed.
     pub fn note(&mut self, rows: &[SeatRow]) {
         let seats = |are_free| {
-            rows.iter().filter(move |row| (row.state == SeatState::Free) == are_free).map(|row| row.seat)
+            rows.iter()
+                .filter(move |row| (row.state == SeatState::Free) == are_free)
+                .map(|row| row.seat)
         };
         let freed: HashSet<_> = seats(true).collect();
         if !freed.is_empty() {
@@ -216,11 +254,15 @@ impl Usher {
 
     /// Whether the script's answer to a request stands.
     pub fn follow_up(request: &mut Request, answer: &Answer) -> Next {
-        let Some(errand) = &mut request.errand else { return Next::GoOn };
+        let Some(errand) = &mut request.errand else {
+            return Next::GoOn;
+        };
         let is_search = matches!(errand.task, Task::Find { .. });
         match (&errand.stance, answer) {
             (_, Answer::Known) if request.intent == Intent::Hold => return Next::GoOn,
-            (Stance::Ask, Answer::Taken { .. } | Answer::Same(_)) if is_search => errand.misses += 1,
+            (Stance::Ask, Answer::Taken { .. } | Answer::Same(_)) if is_search => {
+                errand.misses += 1
+            }
             (Stance::Ask, Answer::Rest { seconds }) if is_search => {
                 errand.resting.0.extend(&request.draft.seats);
                 errand.resting.1 = *seconds;
@@ -229,7 +271,11 @@ impl Usher {
             (Stance::Refuse(refusal), _) => return Next::Fail(refusal.clone().into()),
             (Stance::Wait, _) => {}
         }
-        if errand.began.elapsed() < PATIENCE { Next::Again } else { Next::Fail(Error::OVERLOADED) }
+        if errand.began.elapsed() < PATIENCE {
+            Next::Again
+        } else {
+            Next::Fail(Error::OVERLOADED)
+        }
     }
 
     /// The refusal of `wanted`, of which `taken` are gone.
@@ -239,9 +285,17 @@ impl Usher {
         taken: &[SeatNo],
         your_booking_id: Option<BookingId>,
     ) -> Refusal {
-        let runs =
-            self.vacancy.iter().flat_map(|(_, vacancy)| vacancy.alternatives(wanted, &mut rand::rng()));
-        let alternatives = runs.map(|run| self.layout.ids(&Vec::from_iter(run))).collect();
-        Refusal::SeatsUnavailable { seats: self.layout.ids(taken), your_booking_id, alternatives }
+        let runs = self
+            .vacancy
+            .iter()
+            .flat_map(|(_, vacancy)| vacancy.alternatives(wanted, &mut rand::rng()));
+        let alternatives = runs
+            .map(|run| self.layout.ids(&Vec::from_iter(run)))
+            .collect();
+        Refusal::SeatsUnavailable {
+            seats: self.layout.ids(taken),
+            your_booking_id,
+            alternatives,
+        }
     }
 }

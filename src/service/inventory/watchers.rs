@@ -31,12 +31,21 @@ pub struct Frame {
 
 impl Frame {
     fn new(number: u64, previous: Arc<SeatMap>, map: Arc<SeatMap>) -> Arc<Self> {
-        Arc::new(Self { number, map, previous, messages: Mutex::default() })
+        Arc::new(Self {
+            number,
+            map,
+            previous,
+            messages: Mutex::default(),
+        })
     }
 
     /// Rendered once for all who want it.
     pub fn message(&self, view: View, is_snapshot: bool, render: impl FnOnce() -> Bytes) -> Bytes {
-        self.messages.lock().entry((view, is_snapshot)).or_insert_with(render).clone()
+        self.messages
+            .lock()
+            .entry((view, is_snapshot))
+            .or_insert_with(render)
+            .clone()
     }
 }
 
@@ -51,7 +60,10 @@ impl Inventory {
         let mut frames = active.frames.lock();
         let frames = frames.get_or_insert_with(|| {
             let frames = watch::Sender::new(Frame::new(0, map.clone(), map));
-            tokio::spawn(self.clone().broadcast(catalog.clone(), active.clone(), frames.clone()));
+            tokio::spawn(
+                self.clone()
+                    .broadcast(catalog.clone(), active.clone(), frames.clone()),
+            );
             frames
         });
         Ok(frames.subscribe())
@@ -72,13 +84,19 @@ impl Inventory {
                 |error| matches!(error, ledger::Error::Refused(_)),
                 |house| house.show.key != active.key,
             );
-            if active.frames.lock().take_if(|frames| is_gone || frames.is_closed()).is_some() {
+            if active
+                .frames
+                .lock()
+                .take_if(|frames| is_gone || frames.is_closed())
+                .is_some()
+            {
                 return;
             }
             // A browser does not reconnect after an error, so the stream waits out an outage.
             let last = frames.borrow().clone();
-            let map =
-                async { self.latest_seat_map(&house?).await }.await.unwrap_or_else(|_| last.map.clone());
+            let map = async { self.latest_seat_map(&house?).await }
+                .await
+                .unwrap_or_else(|_| last.map.clone());
             if !Arc::ptr_eq(&map, &last.map) || sent_at.elapsed() > HEARTBEAT {
                 frames.send_replace(Frame::new(last.number + 1, last.map.clone(), map));
                 sent_at = Instant::now();

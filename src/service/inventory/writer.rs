@@ -44,13 +44,22 @@ impl CommitQueue {
     /// Asked before seats are granted. Winners are then never turned away, so the queue can pass its
     /// bound by the scripts under way.
     pub fn has_room(&self, show: &ActiveShow) -> bool {
-        self.len() < if show.queued.load(Relaxed) < QUIET_SHARE { 2 * MAX_QUEUED } else { MAX_QUEUED }
+        self.len()
+            < if show.queued.load(Relaxed) < QUIET_SHARE {
+                2 * MAX_QUEUED
+            } else {
+                MAX_QUEUED
+            }
     }
 
     pub fn push(&self, active: Arc<ActiveShow>, request: Request) {
         active.queued.fetch_add(1, Relaxed);
         let mut winners = self.winners.lock();
-        winners.push_back(Winner { active, request, won_at: Instant::now() });
+        winners.push_back(Winner {
+            active,
+            request,
+            won_at: Instant::now(),
+        });
         if winners.len() == 1 {
             self.arrival.notify_one();
         }
@@ -65,7 +74,11 @@ impl CommitQueue {
                     seats += winner.request.draft.seats.len();
                     seats <= MAX_BATCH_SEATS
                 };
-                let count = winners.iter().take(MAX_BATCH_HOLDS).take_while(fits).count();
+                let count = winners
+                    .iter()
+                    .take(MAX_BATCH_HOLDS)
+                    .take_while(fits)
+                    .count();
                 if count < winners.len() {
                     self.arrival.notify_one();
                 }
@@ -90,7 +103,14 @@ impl Inventory {
             histogram!("hotseat_commit_wait_seconds").record(batch[0].won_at.elapsed());
             let (now, is_up) = (Instant::now(), self.commits.is_up());
             for late in batch.extract_if(.., |winner| !is_up || now - winner.won_at > MAX_WAIT) {
-                self.turn_away(late, if is_up { Error::OVERLOADED } else { Error::POSTGRES_DOWN });
+                self.turn_away(
+                    late,
+                    if is_up {
+                        Error::OVERLOADED
+                    } else {
+                        Error::POSTGRES_DOWN
+                    },
+                );
             }
             if !batch.is_empty() {
                 self.commit(batch).await;
@@ -101,13 +121,24 @@ impl Inventory {
     async fn commit(self: &Arc<Self>, batch: Vec<Winner>) {
         let started = Instant::now();
         let drafts: Vec<_> = batch.iter().map(|winner| &winner.request.draft).collect();
-        let result = self.commits.write(async |db| holds::commit(db, &drafts).await).await;
+        let result = self
+            .commits
+            .write(async |db| holds::commit(db, &drafts).await)
+            .await;
         histogram!("hotseat_commit_seconds").record(started.elapsed());
         histogram!("hotseat_commit_batch_size").record(batch.len() as f64);
 
         match result.map_err(Error::from) {
             Ok(mut committed) => {
-                for Winner { active, request: Request { mut draft, reply, .. }, .. } in batch {
+                for Winner {
+                    active,
+                    request:
+                        Request {
+                            mut draft, reply, ..
+                        },
+                    ..
+                } in batch
+                {
                     let outcome = match committed.take(&mut draft) {
                         Some(rows) => {
                             self.copy_soon(active, rows);
@@ -119,16 +150,33 @@ impl Inventory {
                 }
             }
             // The commit may have happened, so nothing is undone: the retry or the next sync settles it.
-            Err(error) => batch.into_iter().for_each(|winner| winner.request.answer(Err(error.clone()))),
+            Err(error) => batch
+                .into_iter()
+                .for_each(|winner| winner.request.answer(Err(error.clone()))),
         }
     }
 
     /// For a winner that was never sent to Postgres, whose seats can therefore go back at once.
-    fn turn_away(self: &Arc<Self>, Winner { active, request, .. }: Winner, error: Error) {
+    fn turn_away(
+        self: &Arc<Self>,
+        Winner {
+            active, request, ..
+        }: Winner,
+        error: Error,
+    ) {
         let this = self.clone();
         self.copying.spawn(async move {
-            let rows: Vec<_> = request.draft.seats.iter().copied().map(SeatRow::never_claimed).collect();
-            _ = this.live.apply(&active.live, &rows, Some(request.draft.id)).await;
+            let rows: Vec<_> = request
+                .draft
+                .seats
+                .iter()
+                .copied()
+                .map(SeatRow::never_claimed)
+                .collect();
+            _ = this
+                .live
+                .apply(&active.live, &rows, Some(request.draft.id))
+                .await;
             request.answer(Err(error));
         });
     }

@@ -61,15 +61,22 @@ impl News {
     }
 
     pub fn loops(self: &Arc<Self>) -> Vec<BoxFuture<'static, ()>> {
-        let messages =
-            (0..self.setup.couriers.len()).map(|courier| self.clone().send_messages(courier).boxed());
-        let webhooks =
-            (0..self.setup.endpoints.len()).map(|endpoint| self.clone().send_webhooks(endpoint).boxed());
-        messages.chain(webhooks).chain([self.clone().publish_events().boxed()]).collect()
+        let messages = (0..self.setup.couriers.len())
+            .map(|courier| self.clone().send_messages(courier).boxed());
+        let webhooks = (0..self.setup.endpoints.len())
+            .map(|endpoint| self.clone().send_webhooks(endpoint).boxed());
+        messages
+            .chain(webhooks)
+            .chain([self.clone().publish_events().boxed()])
+            .collect()
     }
 
     pub fn queues(&self) -> impl Iterator<Item = &str> {
-        self.setup.couriers.iter().map(|courier| courier.channel().into()).chain(self.endpoints())
+        self.setup
+            .couriers
+            .iter()
+            .map(|courier| courier.channel().into())
+            .chain(self.endpoints())
     }
 
     fn endpoints(&self) -> impl Iterator<Item = &str> {
@@ -77,20 +84,34 @@ impl News {
     }
 
     fn channels_to(&self, contact: &Contact) -> impl Iterator<Item = &'static str> {
-        let is_set_up =
-            |channel: &Channel| self.setup.couriers.iter().any(|courier| courier.channel() == *channel);
-        let by_phone =
-            contact.whatsapp.then_some(Channel::WhatsApp).into_iter().chain([Channel::Sms]).find(is_set_up);
-        let by_mail = Some(Channel::Email).filter(is_set_up);
-        [contact.email.as_ref().and(by_mail), contact.phone.as_ref().and(by_phone)]
+        let is_set_up = |channel: &Channel| {
+            self.setup
+                .couriers
+                .iter()
+                .any(|courier| courier.channel() == *channel)
+        };
+        let by_phone = contact
+            .whatsapp
+            .then_some(Channel::WhatsApp)
             .into_iter()
-            .flatten()
-            .map(Into::into)
+            .chain([Channel::Sms])
+            .find(is_set_up);
+        let by_mail = Some(Channel::Email).filter(is_set_up);
+        [
+            contact.email.as_ref().and(by_mail),
+            contact.phone.as_ref().and(by_phone),
+        ]
+        .into_iter()
+        .flatten()
+        .map(Into::into)
     }
 
     async fn publish_events(self: Arc<Self>) {
         loop {
-            let published = self.workers.transact(async |db| self.publish_some(db).await).await;
+            let published = self
+                .workers
+                .transact(async |db| self.publish_some(db).await)
+                .await;
             if published.map_err(|error| report("events", &error.into())) != Ok(EVENTS_A_STEP) {
                 tokio::time::sleep(PAUSE).await;
             }
@@ -101,8 +122,15 @@ impl News {
         let (events, mut jobs) = (feed::place_new(db, EVENTS_A_STEP).await?, Vec::new());
         for event in &events {
             jobs.extend(self.endpoints().map(|queue| (queue, event.position)));
-            if let Some(contact) = event.contact.as_ref().filter(|_| event.doc.is_news_for_the_fan()) {
-                jobs.extend(self.channels_to(contact).map(|queue| (queue, event.position)));
+            if let Some(contact) = event
+                .contact
+                .as_ref()
+                .filter(|_| event.doc.is_news_for_the_fan())
+            {
+                jobs.extend(
+                    self.channels_to(contact)
+                        .map(|queue| (queue, event.position)),
+                );
             }
         }
         if !jobs.is_empty() {

@@ -17,7 +17,9 @@ impl News {
     pub(super) async fn send_webhooks(self: Arc<Self>, endpoint: usize) {
         let (this, endpoint) = (&*self, &self.setup.endpoints[endpoint]);
         let send = async move |job: &Job| {
-            let Some(event) = this.event_of(job).await? else { return Ok(Step::Done) };
+            let Some(event) = this.event_of(job).await? else {
+                return Ok(Step::Done);
+            };
             Ok(this.conclude(&endpoint.name, job, endpoint.send(&event).await))
         };
         relay(&this.workers, Queue::Deliveries(&endpoint.name), send).await;
@@ -29,38 +31,70 @@ impl News {
             let sent = match this.write(job, courier.channel()).await {
                 Ok(Some(message)) => courier.send(message).await,
                 Ok(None) => return Ok(Step::Done),
-                Err(Error::Internal(why)) => {
-                    Err(Undelivered { why: format!("hotseat could not write it: {why}"), is_final: false })
-                }
+                Err(Error::Internal(why)) => Err(Undelivered {
+                    why: format!("hotseat could not write it: {why}"),
+                    is_final: false,
+                }),
                 Err(outage) => return Err(outage),
             };
             Ok(this.conclude(courier.channel().into(), job, sent))
         };
-        relay(&this.workers, Queue::Deliveries(courier.channel().into()), send).await;
+        relay(
+            &this.workers,
+            Queue::Deliveries(courier.channel().into()),
+            send,
+        )
+        .await;
     }
 
     async fn event_of(&self, job: &Job) -> Result<Option<PublishedEvent>> {
-        Ok(self.workers.run(async |db| feed::at(db, job.subject.parse().unwrap_or_default()).await).await?)
+        Ok(self
+            .workers
+            .run(async |db| feed::at(db, job.subject.parse().unwrap_or_default()).await)
+            .await?)
     }
 
     /// `None` if there is no longer anything to say, or anyone to say it to.
     async fn write(&self, job: &Job, channel: Channel) -> Result<Option<Message>> {
-        let Some(PublishedEvent { id, booking_id, show_id, entry, .. }) = self.event_of(job).await? else {
+        let Some(PublishedEvent {
+            id,
+            booking_id,
+            show_id,
+            entry,
+            ..
+        }) = self.event_of(job).await?
+        else {
             return Ok(None);
         };
-        let Some(booking) = self.workers.run(async |db| bookings::get(db, booking_id).await).await? else {
+        let Some(booking) = self
+            .workers
+            .run(async |db| bookings::get(db, booking_id).await)
+            .await?
+        else {
             return Ok(None);
         };
-        let is_reachable =
-            |to: &Contact| if channel == Channel::Email { to.email.is_some() } else { to.phone.is_some() };
-        let Some(to) = booking.extras.contact.clone().filter(is_reachable) else { return Ok(None) };
+        let is_reachable = |to: &Contact| {
+            if channel == Channel::Email {
+                to.email.is_some()
+            } else {
+                to.phone.is_some()
+            }
+        };
+        let Some(to) = booking.extras.contact.clone().filter(is_reachable) else {
+            return Ok(None);
+        };
         let house = match entry.event {
             Event::ShowMoved { .. } => self.catalog.latest_house(&show_id).await?,
             _ => self.catalog.house(&show_id).await?,
         };
         let billing = Tickets::billing(&self.workers, &show_id).await?;
-        let Some(letter) = Letter::about(&entry.event, &booking, &house, &billing, &self.tickets.operator)
-        else {
+        let Some(letter) = Letter::about(
+            &entry.event,
+            &booking,
+            &house,
+            &billing,
+            &self.tickets.operator,
+        ) else {
             return Ok(None);
         };
         let tickets_pdf = match (channel, entry.event) {
@@ -70,13 +104,20 @@ impl News {
             }
             _ => None,
         };
-        Ok(Some(Message { id, to, letter, tickets_pdf }))
+        Ok(Some(Message {
+            id,
+            to,
+            letter,
+            tickets_pdf,
+        }))
     }
 
     fn conclude(&self, queue: &str, job: &Job, sent: Result<(), Undelivered>) -> Step {
         let (outcome, step) = match sent {
             Ok(()) => ("sent", Step::Done),
-            Err(Undelivered { why, is_final }) if is_final || job.attempts >= self.setup.attempts => {
+            Err(Undelivered { why, is_final })
+                if is_final || job.attempts >= self.setup.attempts =>
+            {
                 tracing::warn!(queue, delivery = job.id, why, "a delivery is parked");
                 ("parked", Step::Park(why))
             }

@@ -10,10 +10,21 @@ use crate::ledger::payments;
 
 impl Payments {
     /// An error makes the gateway send the event again.
-    pub async fn receive_webhook(&self, provider: Provider, headers: &HeaderMap, body: &[u8]) -> Result<()> {
-        let gateway = self.gateway(provider).map_err(|_| Refusal::NotFound("gateway"))?;
+    pub async fn receive_webhook(
+        &self,
+        provider: Provider,
+        headers: &HeaderMap,
+        body: &[u8],
+    ) -> Result<()> {
+        let gateway = self
+            .gateway(provider)
+            .map_err(|_| Refusal::NotFound("gateway"))?;
         let notice = gateway.verify_webhook(headers, body, Utc::now());
-        let outcome = if notice.is_ok() { "verified" } else { "bad_signature" };
+        let outcome = if notice.is_ok() {
+            "verified"
+        } else {
+            "bad_signature"
+        };
         metrics::counter!("hotseat_webhooks_total", "gateway" => provider.name(), "outcome" => outcome)
             .increment(1);
         match notice? {
@@ -23,8 +34,10 @@ impl Payments {
                 }
             }
             Some(Notice::RefundsChanged { reference }) => {
-                if let Some(payment) =
-                    self.ledger.run(async |db| payments::find(db, provider, &reference, None).await).await?
+                if let Some(payment) = self
+                    .ledger
+                    .run(async |db| payments::find(db, provider, &reference, None).await)
+                    .await?
                 {
                     // The refund may have overtaken the news of the payment itself.
                     let payment = self.ask_gateway(payment).await?.0;
@@ -37,45 +50,81 @@ impl Payments {
     }
 
     /// `None` if it is another shop's on the same account, whatever id that shop put on it.
-    pub(super) async fn payment_of(&self, provider: Provider, capture: &Capture) -> Result<Option<Payment>> {
+    pub(super) async fn payment_of(
+        &self,
+        provider: Provider,
+        capture: &Capture,
+    ) -> Result<Option<Payment>> {
         let found = self
             .ledger
-            .run(async |db| payments::find(db, provider, &capture.reference, capture.payment_id).await)
+            .run(async |db| {
+                payments::find(db, provider, &capture.reference, capture.payment_id).await
+            })
             .await?;
         Ok(found.filter(|payment| {
-            payment.reference.as_ref().is_none_or(|reference| *reference == capture.reference)
+            payment
+                .reference
+                .as_ref()
+                .is_none_or(|reference| *reference == capture.reference)
         }))
     }
 
     /// For a capture that no webhook told of in time. Someone may have given the money back by hand since.
-    pub(super) async fn settle_unheard(&self, payment: Payment, capture: &Capture) -> Result<Payment> {
+    pub(super) async fn settle_unheard(
+        &self,
+        payment: Payment,
+        capture: &Capture,
+    ) -> Result<Payment> {
         if payment.outcome.is_some() {
             return Ok(payment);
         }
-        let refunds = self.gateway(payment.gateway)?.refunds_of(&capture.charge, capture.currency).await?;
+        let refunds = self
+            .gateway(payment.gateway)?
+            .refunds_of(&capture.charge, capture.currency)
+            .await?;
         let refunded: Money = refunds
             .iter()
             .filter(|refund| refund.status != RefundStatus::Failed)
             .map(|refund| refund.amount)
             .sum();
-        self.settle(payment, capture, refunded >= capture.amount).await
+        self.settle(payment, capture, refunded >= capture.amount)
+            .await
     }
 
     /// What counts is what was captured, even if that is not what was asked for.
-    async fn settle(&self, payment: Payment, capture: &Capture, is_refunded: bool) -> Result<Payment> {
+    async fn settle(
+        &self,
+        payment: Payment,
+        capture: &Capture,
+        is_refunded: bool,
+    ) -> Result<Payment> {
         if payment.outcome.is_some() {
             return Ok(payment);
         }
-        let (id, Capture { reference, charge, amount, currency, .. }) = (payment.id, capture);
-        let settling =
-            self.bookings.settle(&Caller::SYSTEM, payment.booking_id, is_refunded, async move |db, _| {
+        let (
+            id,
+            Capture {
+                reference,
+                charge,
+                amount,
+                currency,
+                ..
+            },
+        ) = (payment.id, capture);
+        let settling = self.bookings.settle(
+            &Caller::SYSTEM,
+            payment.booking_id,
+            is_refunded,
+            async move |db, _| {
                 let mut payment = payments::get(db, id).await?;
                 if payment.outcome.is_none() {
-                    (payment.reference, payment.charge) = (Some(reference.clone()), Some(charge.clone()));
+                    (payment.reference, payment.charge) =
+                        (Some(reference.clone()), Some(charge.clone()));
                     (payment.amount, payment.currency) = (*amount, *currency);
                 }
                 Ok(payment)
-            });
+            },
+        );
         Ok(settling.await?.1)
     }
 }

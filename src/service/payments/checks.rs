@@ -25,14 +25,23 @@ const WATCHED_FOR: TimeDelta = TimeDelta::days(7);
 impl Payments {
     /// The fan is back from paying.
     pub async fn check(&self, caller: &Caller, id: Uuid) -> Result<(Seated, Payment)> {
-        let payment = self.ledger.run(async |db| payments::get(db, id).await).await?;
+        let payment = self
+            .ledger
+            .run(async |db| payments::get(db, id).await)
+            .await?;
         self.bookings.find(caller, payment.booking_id).await?;
         let (payment, _) = self.ask_gateway(payment).await?;
-        Ok((self.bookings.find(caller, payment.booking_id).await?, payment))
+        Ok((
+            self.bookings.find(caller, payment.booking_id).await?,
+            payment,
+        ))
     }
 
     /// Settles the payment if it turns out to be captured. If not, also says how far it has come.
-    pub(super) async fn ask_gateway(&self, payment: Payment) -> Result<(Payment, Option<Progress>)> {
+    pub(super) async fn ask_gateway(
+        &self,
+        payment: Payment,
+    ) -> Result<(Payment, Option<Progress>)> {
         let progress = match &payment.reference {
             _ if payment.outcome.is_some() => return Ok((payment, None)),
             Some(reference) => self.gateway(payment.gateway)?.look_up(reference).await?,
@@ -40,13 +49,20 @@ impl Payments {
             None => Progress::Unpaid,
         };
         match progress {
-            Progress::Captured(capture) => Ok((self.settle_unheard(payment, &capture).await?, None)),
+            Progress::Captured(capture) => {
+                Ok((self.settle_unheard(payment, &capture).await?, None))
+            }
             progress => Ok((payment, Some(progress))),
         }
     }
 
     /// Ever less often, but always when the fan's time runs out.
-    pub(super) fn next_check(&self, payment: &Payment, booking: &Booking, now: Moment) -> Option<Moment> {
+    pub(super) fn next_check(
+        &self,
+        payment: &Payment,
+        booking: &Booking,
+        now: Moment,
+    ) -> Option<Moment> {
         let age = now - payment.created_at;
         let next = (now + self.setup.check_after).max(now + age / 2);
         let deadline = Some(booking.fans_deadline())
@@ -76,17 +92,29 @@ impl Payments {
 
     async fn follow_up(&self, payment: Payment) -> Result<()> {
         // Read first, so that the gateway's word is younger than the end of the fan's time.
-        let (booking, now) =
-            (self.bookings.find(&Caller::SYSTEM, payment.booking_id).await?.booking, Utc::now());
+        let (booking, now) = (
+            self.bookings
+                .find(&Caller::SYSTEM, payment.booking_id)
+                .await?
+                .booking,
+            Utc::now(),
+        );
         if payment.outcome.is_some() {
             // It was refused while its hold lived on.
             return self
-                .abandon(&payment, (now < booking.fans_deadline()).then(|| booking.fans_deadline()))
+                .abandon(
+                    &payment,
+                    (now < booking.fans_deadline()).then(|| booking.fans_deadline()),
+                )
                 .await;
         }
         let (id, next) = (payment.id, self.next_check(&payment, &booking, now));
-        let look_again =
-            async || Ok(self.ledger.run(async |db| payments::schedule_check(db, id, next).await).await?);
+        let look_again = async || {
+            Ok(self
+                .ledger
+                .run(async |db| payments::schedule_check(db, id, next).await)
+                .await?)
+        };
         let (payment, progress) = match self.ask_gateway(payment).await {
             Ok((payment, Some(progress))) => (payment, progress),
             Ok(_) => return Ok(()),
@@ -98,7 +126,10 @@ impl Payments {
         };
         let is_unwanted = booking.require_held(now).is_err();
         match (progress, &payment.reference) {
-            (Progress::Cancelled, _) => self.abandon(&payment, if is_unwanted { None } else { next }).await,
+            (Progress::Cancelled, _) => {
+                self.abandon(&payment, if is_unwanted { None } else { next })
+                    .await
+            }
             (Progress::Unpaid, None) if is_unwanted => self.abandon(&payment, next).await,
             (Progress::Unpaid, Some(reference)) if is_unwanted => {
                 let is_closed = self.gateway(payment.gateway)?.cancel(reference).await?;
@@ -110,22 +141,30 @@ impl Payments {
 
     /// Frees the booking's seats if its time is up and this was its last open payment.
     async fn abandon(&self, payment: &Payment, check_at: Option<Moment>) -> Result<()> {
-        let abandoning = self.bookings.transition(&Caller::SYSTEM, payment.booking_id, async |db, locked| {
-            let mut all = payments::of_booking(db, payment.booking_id).await?;
-            if let Some(stored) =
-                all.iter_mut().find(|stored| stored.id == payment.id && stored.outcome == payment.outcome)
-            {
-                stored.check_at = check_at;
-                if stored.outcome.is_none() {
-                    stored.status = PaymentStatus::Abandoned;
-                }
-                payments::save(db, stored).await?;
-            }
-            let is_waiting =
-                all.iter().any(|other| other.status == PaymentStatus::Open && other.gateway.is_gateway());
-            let expired = if is_waiting { None } else { locked.booking.stop_waiting_for_payment(locked.now) };
-            locked.record_any(db, expired).await
-        });
+        let abandoning =
+            self.bookings
+                .transition(&Caller::SYSTEM, payment.booking_id, async |db, locked| {
+                    let mut all = payments::of_booking(db, payment.booking_id).await?;
+                    if let Some(stored) = all
+                        .iter_mut()
+                        .find(|stored| stored.id == payment.id && stored.outcome == payment.outcome)
+                    {
+                        stored.check_at = check_at;
+                        if stored.outcome.is_none() {
+                            stored.status = PaymentStatus::Abandoned;
+                        }
+                        payments::save(db, stored).await?;
+                    }
+                    let is_waiting = all.iter().any(|other| {
+                        other.status == PaymentStatus::Open && other.gateway.is_gateway()
+                    });
+                    let expired = if is_waiting {
+                        None
+                    } else {
+                        locked.booking.stop_waiting_for_payment(locked.now)
+                    };
+                    locked.record_any(db, expired).await
+                });
         abandoning.await.map(drop)
     }
 }

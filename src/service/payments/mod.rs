@@ -37,14 +37,24 @@ pub struct Payments {
 
 impl Payments {
     pub fn new(ledger: &Ledger, bookings: Arc<Bookings>, setup: PaymentSetup) -> Self {
-        Self { ledger: ledger.clone(), bookings, setup }
+        Self {
+            ledger: ledger.clone(),
+            bookings,
+            setup,
+        }
     }
 
     pub fn loops(self: &Arc<Self>) -> Vec<BoxFuture<'static, ()>> {
         let of_gateway = |gateway: Provider| {
-            [self.clone().check_overdue(gateway).boxed(), self.clone().send_refunds(gateway).boxed()]
+            [
+                self.clone().check_overdue(gateway).boxed(),
+                self.clone().send_refunds(gateway).boxed(),
+            ]
         };
-        self.providers().flat_map(of_gateway).chain([self.clone().report_refunds().boxed()]).collect()
+        self.providers()
+            .flat_map(of_gateway)
+            .chain([self.clone().report_refunds().boxed()])
+            .collect()
     }
 
     pub fn providers(&self) -> impl Iterator<Item = Provider> {
@@ -52,8 +62,14 @@ impl Payments {
     }
 
     fn gateway(&self, provider: Provider) -> Result<&dyn Gateway, Refusal> {
-        let found = self.setup.gateways.iter().find(|gateway| gateway.provider() == provider);
-        found.map(Arc::as_ref).ok_or(Refusal::NoGateway("that gateway is not set up"))
+        let found = self
+            .setup
+            .gateways
+            .iter()
+            .find(|gateway| gateway.provider() == provider);
+        found
+            .map(Arc::as_ref)
+            .ok_or(Refusal::NoGateway("that gateway is not set up"))
     }
 }
 

@@ -24,7 +24,15 @@ pub struct Reconciliation {
 impl Reconciliation {
     fn compare(&mut self, payment: &Payment, capture: &Capture) {
         self.compared.insert(payment.id);
-        let (id, Capture { charge, amount, currency, .. }) = (payment.id, capture);
+        let (
+            id,
+            Capture {
+                charge,
+                amount,
+                currency,
+                ..
+            },
+        ) = (payment.id, capture);
         if payment.charge.as_ref() != Some(charge) {
             self.problems.push(format!(
                 "payment {id} was captured a second time, as {charge}; see that it is refunded"
@@ -40,7 +48,11 @@ impl Reconciliation {
 }
 
 impl Payments {
-    pub async fn reconcile(&self, provider: Provider, span: &Range<Moment>) -> Result<Reconciliation> {
+    pub async fn reconcile(
+        &self,
+        provider: Provider,
+        span: &Range<Moment>,
+    ) -> Result<Reconciliation> {
         let mut found = Reconciliation::default();
         self.reconcile_captures(provider, span, &mut found).await?;
         self.reconcile_refunds(provider, span, &mut found).await?;
@@ -50,7 +62,10 @@ impl Payments {
             .ledger
             .run(async |db| refunds::list(db, Some(RefundStatus::Failed), None, ROWS_A_QUERY).await)
             .await?;
-        for refund in failed.into_iter().filter(|refund| refund.gateway == provider) {
+        for refund in failed
+            .into_iter()
+            .filter(|refund| refund.gateway == provider)
+        {
             found.problems.push(format!(
                 "refund {} of booking {} has failed; retry it or pay it",
                 refund.id, refund.booking_id
@@ -69,12 +84,16 @@ impl Payments {
         while let Some(cursor) = next {
             let page = self.gateway(provider)?.list_captures(span, cursor).await?;
             for capture in &page.items {
-                match (self.payment_of(provider, capture).await?, capture.payment_id) {
+                match (
+                    self.payment_of(provider, capture).await?,
+                    capture.payment_id,
+                ) {
                     (Some(payment), _) => {
                         if payment.outcome.is_none() {
-                            found
-                                .mended
-                                .push(format!("payment {} was captured, and is now settled", payment.id));
+                            found.mended.push(format!(
+                                "payment {} was captured, and is now settled",
+                                payment.id
+                            ));
                         }
                         found.compare(&self.settle_unheard(payment, capture).await?, capture);
                         found.captures += 1;
@@ -102,12 +121,17 @@ impl Payments {
         while let Some(cursor) = next {
             let page = self.gateway(provider)?.list_refunded(span, cursor).await?;
             for charge in &page.items {
-                let Some(payment) =
-                    self.ledger.run(async |db| payments::find(db, provider, charge, None).await).await?
+                let Some(payment) = self
+                    .ledger
+                    .run(async |db| payments::find(db, provider, charge, None).await)
+                    .await?
                 else {
                     continue;
                 };
-                for refund in self.sync_refunds(&self.ask_gateway(payment).await?.0).await? {
+                for refund in self
+                    .sync_refunds(&self.ask_gateway(payment).await?.0)
+                    .await?
+                {
                     found.mended.push(format!(
                         "refund {} of {} is now recorded as {:?}",
                         refund.id, refund.amount, refund.status
@@ -130,13 +154,19 @@ impl Payments {
         loop {
             let page = self
                 .ledger
-                .run(async |db| payments::captured_in(db, provider, span, after, ROWS_A_QUERY).await)
+                .run(async |db| {
+                    payments::captured_in(db, provider, span, after, ROWS_A_QUERY).await
+                })
                 .await?;
-            let Some(last) = page.last() else { return Ok(()) };
+            let Some(last) = page.last() else {
+                return Ok(());
+            };
             after = last.id;
             for payment in &page {
-                let Some(reference) =
-                    payment.reference.as_ref().filter(|_| !found.compared.contains(&payment.id))
+                let Some(reference) = payment
+                    .reference
+                    .as_ref()
+                    .filter(|_| !found.compared.contains(&payment.id))
                 else {
                     continue;
                 };

@@ -19,10 +19,19 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 impl Rooms {
     pub async fn admit_fans(self: Arc<Self>) {
         loop {
-            let rooms: Vec<_> = self.known.read().values().map(|known| known.current()).collect();
+            let rooms: Vec<_> = self
+                .known
+                .read()
+                .values()
+                .map(|known| known.current())
+                .collect();
             let front = |room: &Room| room.door.as_ref().map_or(0, |door| door.front());
-            let waiting = rooms.iter().map(|room| f64::from(room.joined.saturating_sub(front(room))));
-            let inside = rooms.iter().filter_map(|room| Some(f64::from(room.door.as_ref()?.active)));
+            let waiting = rooms
+                .iter()
+                .map(|room| f64::from(room.joined.saturating_sub(front(room))));
+            let inside = rooms
+                .iter()
+                .filter_map(|room| Some(f64::from(room.door.as_ref()?.active)));
             gauge!("hotseat_room_fans", "state" => "waiting").set(waiting.sum::<f64>());
             gauge!("hotseat_room_fans", "state" => "inside").set(inside.sum::<f64>());
             for room in rooms.iter().filter(|room| room.is_busy(Utc::now())) {
@@ -35,13 +44,21 @@ impl Rooms {
     }
 
     async fn take_turn(&self, Room { id, key, .. }: &Room) -> Result<()> {
-        if !self.ledger.run(async |db| rooms::take_turn(db, *key, TURN_EVERY).await).await? {
+        if !self
+            .ledger
+            .run(async |db| rooms::take_turn(db, *key, TURN_EVERY).await)
+            .await?
+        {
             return Ok(());
         }
         let shop = self.shop_behind(id).await.ok();
         let step = self.ledger.transact(async |db| {
-            let Some(rooms::Stored { mut room, now, .. }) = rooms::lock(db, id).await? else { return Ok(0) };
-            let Some(door) = room.door_at(now) else { return Ok(0) };
+            let Some(rooms::Stored { mut room, now, .. }) = rooms::lock(db, id).await? else {
+                return Ok(0);
+            };
+            let Some(door) = room.door_at(now) else {
+                return Ok(0);
+            };
             door.drop_lapsed(now);
             let finished = rooms::count_finished(db, *key, door.lapsed).await?;
             let admitted = room.admit(finished, shop, now);
@@ -53,17 +70,30 @@ impl Rooms {
 
     /// As the show with the most to offer.
     async fn shop_behind(&self, room: &Id) -> Result<Shop> {
-        let shows = self.ledger.run(async |db| shows::ids_behind(db, room).await).await?;
-        let availability = if shows.is_empty() { Availability::Available } else { Availability::SoldOut };
-        let mut shop =
-            Shop { availability, on_sale: shows.is_empty().then_some(availability), has_waitlist: false };
+        let shows = self
+            .ledger
+            .run(async |db| shows::ids_behind(db, room).await)
+            .await?;
+        let availability = if shows.is_empty() {
+            Availability::Available
+        } else {
+            Availability::SoldOut
+        };
+        let mut shop = Shop {
+            availability,
+            on_sale: shows.is_empty().then_some(availability),
+            has_waitlist: false,
+        };
         for show in &shows {
             let house = self.catalog.house(show).await?;
             let availability = self.inventory.seat_map(&house).await?.counts.availability();
             shop.availability = shop.availability.min(availability);
             if house.show.check_on_sale(Utc::now()).is_ok() {
                 shop.has_waitlist |= house.show.terms.waitlist;
-                shop.on_sale = Some(shop.on_sale.map_or(availability, |best| best.min(availability)));
+                shop.on_sale = Some(
+                    shop.on_sale
+                        .map_or(availability, |best| best.min(availability)),
+                );
             }
             if shop.on_sale == Some(Availability::Available) {
                 break;

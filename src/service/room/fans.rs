@@ -9,7 +9,8 @@ use utoipa::ToSchema;
 
 use super::{KnownRoom, Rooms};
 use crate::domain::{
-    Admission, Availability, BookingId, Caller, Id, Moment, Queuer, Refusal, Role, Room, Standing, UserTag,
+    Admission, Availability, BookingId, Caller, Id, Moment, Queuer, Refusal, Role, Room, Standing,
+    UserTag,
 };
 use crate::ledger::rooms;
 use crate::live::Number;
@@ -71,11 +72,18 @@ pub struct QueueStatus {
 impl Rooms {
     pub async fn status(&self, id: &Id, queue_token: &[u8]) -> Result<QueueStatus> {
         let (known, now) = (self.find(id).await?, Utc::now());
-        Ok(self.status_of(&known.room, self.passes.queuer(known.room.key, queue_token, now)?, now))
+        Ok(self.status_of(
+            &known.room,
+            self.passes.queuer(known.room.key, queue_token, now)?,
+            now,
+        ))
     }
 
     fn status_of(&self, room: &Room, Queuer { user, number }: Queuer, now: Moment) -> QueueStatus {
-        let (place, availability) = (room.place_of(number), room.door.as_ref().map(|door| door.availability));
+        let (place, availability) = (
+            room.place_of(number),
+            room.door.as_ref().map(|door| door.availability),
+        );
         let standing = room.standing(place, now);
         let status = QueueStatus {
             state: QueueState::Expired,
@@ -90,11 +98,21 @@ impl Rooms {
         };
         match standing {
             Standing::NotOpen => {
-                let wait_seconds = (room.terms.opens_at - now).num_seconds().clamp(0, u32::MAX.into()) as u32;
-                QueueStatus { state: QueueState::NotOpen, wait_seconds: Some(wait_seconds), ..status }
+                let wait_seconds = (room.terms.opens_at - now)
+                    .num_seconds()
+                    .clamp(0, u32::MAX.into()) as u32;
+                QueueStatus {
+                    state: QueueState::NotOpen,
+                    wait_seconds: Some(wait_seconds),
+                    ..status
+                }
             }
             Standing::Waiting { position } if availability == Some(Availability::SoldOut) => {
-                QueueStatus { state: QueueState::SoldOut, position: Some(position), ..status }
+                QueueStatus {
+                    state: QueueState::SoldOut,
+                    position: Some(position),
+                    ..status
+                }
             }
             Standing::Waiting { position } => QueueStatus {
                 state: QueueState::Waiting,
@@ -103,8 +121,15 @@ impl Rooms {
                 ..status
             },
             Standing::Admitted { until } => {
-                let token =
-                    self.passes.admission_token(&room.id, user, Admission { room: room.key, place }, until);
+                let token = self.passes.admission_token(
+                    &room.id,
+                    user,
+                    Admission {
+                        room: room.key,
+                        place,
+                    },
+                    until,
+                );
                 QueueStatus {
                     state: QueueState::Admitted,
                     admission_token: Some(token),
@@ -117,41 +142,60 @@ impl Rooms {
     }
 
     pub async fn join(&self, caller: &Caller, id: &Id, request: &JoinRequest) -> Result<Joined> {
-        let (user, known, now) = (BookingId::tag_of(caller.fan()?), self.find(id).await?, Utc::now());
+        let (user, known, now) = (
+            BookingId::tag_of(caller.fan()?),
+            self.find(id).await?,
+            Utc::now(),
+        );
         let room = &known.room;
         let has_lapsed = |number| room.standing(room.place_of(number), now) == Standing::Lapsed;
         let earlier = request
             .queue_token
             .as_ref()
             .and_then(|token| self.passes.queuer(room.key, token.as_bytes(), now).ok());
-        let number = match earlier.filter(|earlier| earlier.user == user && !has_lapsed(earlier.number)) {
-            Some(earlier) => {
-                _ = self.live.restore_number(&known.numbers.live, earlier).await;
-                earlier.number
-            }
-            None => {
-                if self.captcha.is_some() && caller.role != Role::Admin {
-                    Box::pin(self.check_captcha(request.captcha_token.as_deref())).await?;
+        let number =
+            match earlier.filter(|earlier| earlier.user == user && !has_lapsed(earlier.number)) {
+                Some(earlier) => {
+                    _ = self.live.restore_number(&known.numbers.live, earlier).await;
+                    earlier.number
                 }
-                match self.number(&known, user, None).await? {
-                    old if has_lapsed(old) => Box::pin(self.number(&known, user, Some(old))).await?,
-                    number => number,
+                None => {
+                    if self.captcha.is_some() && caller.role != Role::Admin {
+                        Box::pin(self.check_captcha(request.captcha_token.as_deref())).await?;
+                    }
+                    match self.number(&known, user, None).await? {
+                        old if has_lapsed(old) => {
+                            Box::pin(self.number(&known, user, Some(old))).await?
+                        }
+                        number => number,
+                    }
                 }
-            }
-        };
+            };
         let queuer = Queuer { user, number };
         let queue_token =
-            self.passes.queue_token(room.key, queuer, now.max(room.terms.opens_at) + TOKEN_LIFE);
-        Ok(Joined { queue_token, status: self.status_of(room, queuer, now) })
+            self.passes
+                .queue_token(room.key, queuer, now.max(room.terms.opens_at) + TOKEN_LIFE);
+        Ok(Joined {
+            queue_token,
+            status: self.status_of(room, queuer, now),
+        })
     }
 
     async fn check_captcha(&self, token: Option<&str>) -> Result<()> {
-        let (captcha, token) = self.captcha.as_ref().zip(token).ok_or(Refusal::CaptchaFailed)?;
+        let (captcha, token) = self
+            .captcha
+            .as_ref()
+            .zip(token)
+            .ok_or(Refusal::CaptchaFailed)?;
         let is_solved = captcha.is_solved(token).await.map_err(|error| {
             tracing::debug!(%error, "a CAPTCHA could not be checked");
             Error::Unavailable("the CAPTCHA service is unavailable, or refuses hotseat's secret")
         })?;
-        if is_solved { Ok(()) } else { Err(Refusal::CaptchaFailed.into()) }
+        if is_solved {
+            Ok(())
+        } else {
+            Err(Refusal::CaptchaFailed.into())
+        }
     }
 
     async fn number(&self, known: &KnownRoom, user: UserTag, given_up: Option<u32>) -> Result<u32> {
@@ -159,14 +203,21 @@ impl Rooms {
         let ask = |is_current| {
             self.live.join_room(
                 &numbers.live,
-                Number { user, counted: numbers.counted.load(Relaxed), is_current, given_up },
+                Number {
+                    user,
+                    counted: numbers.counted.load(Relaxed),
+                    is_current,
+                    given_up,
+                },
             )
         };
         let number = match ask(false).await? {
             Some(number) => number,
             None => {
                 self.count_joins(known).await?;
-                Box::pin(ask(true)).await?.ok_or(Error::Unavailable("Redis keeps losing the room"))?
+                Box::pin(ask(true))
+                    .await?
+                    .ok_or(Error::Unavailable("Redis keeps losing the room"))?
             }
         };
         if number >= numbers.counted.load(Relaxed) {
@@ -180,8 +231,10 @@ impl Rooms {
     async fn count_joins(&self, KnownRoom { room, numbers, .. }: &KnownRoom) -> Result<()> {
         let counting = numbers.counts.since(Instant::now(), async |_| {
             let handed_out = numbers.handed_out.load(Relaxed);
-            let counted =
-                self.ledger.run(async |db| rooms::count_joins(db, room.key, handed_out).await).await?;
+            let counted = self
+                .ledger
+                .run(async |db| rooms::count_joins(db, room.key, handed_out).await)
+                .await?;
             numbers.counted.fetch_max(counted, Relaxed);
             Ok(())
         });

@@ -56,7 +56,10 @@ struct Numbers {
 
 impl KnownRoom {
     fn current(&self) -> Room {
-        Room { joined: self.numbers.counted.load(Relaxed), ..self.room.clone() }
+        Room {
+            joined: self.numbers.counted.load(Relaxed),
+            ..self.room.clone()
+        }
     }
 }
 
@@ -68,7 +71,10 @@ impl Rooms {
         passes: Arc<Passes>,
         captcha: Option<Captcha>,
     ) -> Self {
-        let (ledger, live) = (stores.ledger.lane(3, stores.ledger.deadline()), stores.live.clone());
+        let (ledger, live) = (
+            stores.ledger.lane(3, stores.ledger.deadline()),
+            stores.live.clone(),
+        );
         Self {
             ledger,
             live,
@@ -104,15 +110,28 @@ impl Rooms {
 
     async fn read_changed(&self) -> Result<()> {
         let mut known = HashMap::default();
-        for (id, key, revision, joined) in self.ledger.run(async |db| rooms::revisions(db).await).await? {
-            let room = match self.known.read().get(&id).filter(|old| old.room.key == key).cloned() {
+        for (id, key, revision, joined) in self
+            .ledger
+            .run(async |db| rooms::revisions(db).await)
+            .await?
+        {
+            let room = match self
+                .known
+                .read()
+                .get(&id)
+                .filter(|old| old.room.key == key)
+                .cloned()
+            {
                 Some(old) if old.revision == revision => Ok(old),
                 old => Err(old.map(|old| old.numbers.clone())),
             };
             let room = match room {
                 Ok(unchanged) => unchanged,
                 Err(numbers) => {
-                    let stored = self.ledger.run(async |db| rooms::get(db, &id).await).await?;
+                    let stored = self
+                        .ledger
+                        .run(async |db| rooms::get(db, &id).await)
+                        .await?;
                     let Some(rooms::Stored { room, revision, .. }) =
                         stored.filter(|stored| stored.room.key == key)
                     else {
@@ -126,7 +145,11 @@ impl Rooms {
                             counts: Coalesced::default(),
                         })
                     });
-                    Arc::new(KnownRoom { room, revision, numbers })
+                    Arc::new(KnownRoom {
+                        room,
+                        revision,
+                        numbers,
+                    })
                 }
             };
             room.numbers.counted.fetch_max(joined as u32, Relaxed);

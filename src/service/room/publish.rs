@@ -33,7 +33,17 @@ pub struct RoomView {
 }
 
 impl From<Room> for RoomView {
-    fn from(Room { id, terms, seed, joined, early, door, .. }: Room) -> Self {
+    fn from(
+        Room {
+            id,
+            terms,
+            seed,
+            joined,
+            early,
+            door,
+            ..
+        }: Room,
+    ) -> Self {
         Self {
             id,
             terms,
@@ -57,7 +67,10 @@ impl Rooms {
         let write = self.ledger.transact(async |db| {
             shows::lock_catalog(db).await?;
             let old = rooms::lock(db, id).await?;
-            let (terms, created) = (terms_from(old.as_ref().map(|old| &old.room.terms))?, old.is_none());
+            let (terms, created) = (
+                terms_from(old.as_ref().map(|old| &old.room.terms))?,
+                old.is_none(),
+            );
             terms.check()?;
             let room = match old {
                 // Joining goes on in order from the opening, and the seed is public.
@@ -69,7 +82,9 @@ impl Rooms {
                     )
                     .into());
                 }
-                Some(rooms::Stored { room, now, .. }) if room.door.is_none() || terms.opens_at <= now => {
+                Some(rooms::Stored { room, now, .. })
+                    if room.door.is_none() || terms.opens_at <= now =>
+                {
                     Room { terms, ..room }
                 }
                 None if rooms::revisions(db).await?.len() >= MAX_ROOMS => {
@@ -77,14 +92,27 @@ impl Rooms {
                 }
                 // It is new, or opened to nobody and begins afresh.
                 old => {
-                    let key =
-                        old.map_or_else(|| RoomKey(rand::random_range(1..i64::MAX)), |old| old.room.key);
+                    let key = old.map_or_else(
+                        || RoomKey(rand::random_range(1..i64::MAX)),
+                        |old| old.room.key,
+                    );
                     let seed = rand::random::<[u8; 32]>().into();
-                    Room { id: id.clone(), key, terms, seed, joined: 0, early: 0, door: None }
+                    Room {
+                        id: id.clone(),
+                        key,
+                        terms,
+                        seed,
+                        joined: 0,
+                        early: 0,
+                        door: None,
+                    }
                 }
             };
             rooms::save(db, &room).await?;
-            Ok(Saved { created, item: room.into() })
+            Ok(Saved {
+                created,
+                item: room.into(),
+            })
         });
         let saved = write.await?;
         _ = self.refresh().await;
@@ -98,17 +126,28 @@ impl Rooms {
     pub async fn list(&self, paging: &Paging) -> Result<Page<RoomView>> {
         let rows = paging.rows_to_fetch()?;
         self.refresh().await?;
-        let mut rooms: Vec<_> =
-            self.known.read().values().filter(|known| *known.room.id > *paging.after_id()).cloned().collect();
+        let mut rooms: Vec<_> = self
+            .known
+            .read()
+            .values()
+            .filter(|known| *known.room.id > *paging.after_id())
+            .cloned()
+            .collect();
         rooms.sort_by(|a, b| a.room.id.cmp(&b.room.id));
-        let views = rooms.iter().take(rows as usize).map(|known| RoomView::from(known.current()));
+        let views = rooms
+            .iter()
+            .take(rows as usize)
+            .map(|known| RoomView::from(known.current()));
         Ok(Page::new(views.collect(), rows, |room| room.id.to_string()))
     }
 
     pub async fn delete(&self, id: &Id) -> Result<()> {
-        if let Some(rooms::Stored { room, .. }) = self.ledger.run(async |db| rooms::get(db, id).await).await?
+        if let Some(rooms::Stored { room, .. }) =
+            self.ledger.run(async |db| rooms::get(db, id).await).await?
         {
-            self.ledger.run(async |db| rooms::delete(db, &room).await).await?;
+            self.ledger
+                .run(async |db| rooms::delete(db, &room).await)
+                .await?;
             // If Redis is down, the key goes when it has lain idle.
             _ = self.live.forget_room(&LiveRoom::new(&room)).await;
         }

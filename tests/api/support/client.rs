@@ -28,8 +28,17 @@ impl Answer {
 
     #[track_caller]
     pub fn refused(self, status: u16, code: &str) -> Value {
-        assert_eq!((self.status, self.body["error"].as_str()), (status, Some(code)), "{}", self.body);
-        assert!(self.body["message"].as_str().is_some_and(|message| !message.is_empty()));
+        assert_eq!(
+            (self.status, self.body["error"].as_str()),
+            (status, Some(code)),
+            "{}",
+            self.body
+        );
+        assert!(
+            self.body["message"]
+                .as_str()
+                .is_some_and(|message| !message.is_empty())
+        );
         self.body
     }
 
@@ -37,7 +46,10 @@ impl Answer {
     #[track_caller]
     pub fn invalid(self, cause: &str) {
         let body = self.refused(422, "INVALID_REQUEST");
-        assert!(body["message"].as_str().unwrap().contains(cause), "{body} does not name {cause}");
+        assert!(
+            body["message"].as_str().unwrap().contains(cause),
+            "{body} does not name {cause}"
+        );
     }
 }
 
@@ -48,7 +60,11 @@ pub fn booking_path(booking: &Value) -> String {
 impl Client {
     pub fn new(address: SocketAddr) -> Self {
         Self {
-            http: hotseat::gateway::http_client().no_proxy().tls_certs_only([]).build().unwrap(),
+            http: hotseat::gateway::http_client()
+                .no_proxy()
+                .tls_certs_only([])
+                .build()
+                .unwrap(),
             address,
             headers: Vec::new(),
         }
@@ -65,17 +81,37 @@ impl Client {
         self.header("authorization", &format!("Bearer {secret}"))
     }
 
-    pub async fn try_send(&self, method: &str, path: &str, body: String) -> reqwest::Result<Answer> {
+    pub async fn try_send(
+        &self,
+        method: &str,
+        path: &str,
+        body: String,
+    ) -> reqwest::Result<Answer> {
         let response = self.request(method, path).body(body).send().await?;
-        let (status, headers, text) =
-            (response.status().as_u16(), response.headers().clone(), response.text().await?);
-        Ok(Answer { status, headers, body: serde_json::from_str(&text).unwrap_or(Value::String(text)) })
+        let (status, headers, text) = (
+            response.status().as_u16(),
+            response.headers().clone(),
+            response.text().await?,
+        );
+        Ok(Answer {
+            status,
+            headers,
+            body: serde_json::from_str(&text).unwrap_or(Value::String(text)),
+        })
     }
 
     pub async fn send(&self, method: &str, path: &str, body: Value) -> Answer {
-        self.try_send(method, path, if body.is_null() { String::new() } else { body.to_string() })
-            .await
-            .unwrap()
+        self.try_send(
+            method,
+            path,
+            if body.is_null() {
+                String::new()
+            } else {
+                body.to_string()
+            },
+        )
+        .await
+        .unwrap()
     }
 
     /// For an answer that is not JSON, or does not end.
@@ -84,8 +120,13 @@ impl Client {
     }
 
     fn request(&self, method: &str, path: &str) -> reqwest::RequestBuilder {
-        let request = self.http.request(method.parse().unwrap(), format!("http://{}{path}", self.address));
-        self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value.as_bytes()))
+        let request = self.http.request(
+            method.parse().unwrap(),
+            format!("http://{}{path}", self.address),
+        );
+        self.headers.iter().fold(request, |request, (name, value)| {
+            request.header(*name, value.as_bytes())
+        })
     }
 
     pub async fn get(&self, path: &str) -> Answer {
@@ -110,8 +151,15 @@ impl Client {
 
     /// Under a fresh key, unless this client has one.
     pub async fn request_hold(&self, show: &str, body: Value) -> Answer {
-        let has_key = self.headers.iter().any(|(name, _)| *name == "idempotency-key");
-        let client = if has_key { self.clone() } else { self.key(&rand::random::<u64>().to_string()) };
+        let has_key = self
+            .headers
+            .iter()
+            .any(|(name, _)| *name == "idempotency-key");
+        let client = if has_key {
+            self.clone()
+        } else {
+            self.key(&rand::random::<u64>().to_string())
+        };
         client.post(&format!("/v1/shows/{show}/holds"), body).await
     }
 
@@ -125,8 +173,13 @@ impl Client {
     }
 
     pub async fn act(&self, booking: &Value, action: &str, body: Value) -> Answer {
-        let method = if ["seats", "promo"].contains(&action) { "PUT" } else { "POST" };
-        self.send(method, &format!("{}/{action}", booking_path(booking)), body).await
+        let method = if ["seats", "promo"].contains(&action) {
+            "PUT"
+        } else {
+            "POST"
+        };
+        self.send(method, &format!("{}/{action}", booking_path(booking)), body)
+            .await
     }
 
     pub async fn swap(&self, booking: &Value, seats: &[&str]) -> Answer {
@@ -138,16 +191,26 @@ impl Client {
     }
 
     pub async fn pay(&self, booking: &Value, reference: &str) -> Answer {
-        self.act(booking, "confirm", json!({"payment_reference": reference, "amount": booking["amount"]}))
-            .await
+        self.act(
+            booking,
+            "confirm",
+            json!({"payment_reference": reference, "amount": booking["amount"]}),
+        )
+        .await
     }
 
     pub async fn confirm(&self, booking: &Value) -> Answer {
-        self.pay(booking, &format!("pay-{}", booking["booking_id"].as_str().unwrap())).await
+        self.pay(
+            booking,
+            &format!("pay-{}", booking["booking_id"].as_str().unwrap()),
+        )
+        .await
     }
 
     pub async fn buy(&self, seats: &[&str]) -> Value {
-        self.confirm(&self.hold(seats).await.expect(201)).await.expect(200)
+        self.confirm(&self.hold(seats).await.expect(201))
+            .await
+            .expect(200)
     }
 
     pub async fn unavailable(&self) -> Value {

@@ -15,10 +15,16 @@ pub struct Fake {
 
 impl Fake {
     pub fn serve(router: axum::Router) -> Self {
-        let (listener, stop) = (server::bind(([127, 0, 0, 1], 0).into()).unwrap(), CancellationToken::new());
+        let (listener, stop) = (
+            server::bind(([127, 0, 0, 1], 0).into()).unwrap(),
+            CancellationToken::new(),
+        );
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(server::serve(listener, router, 100, stop.clone()));
-        Self { url, _runs: stop.drop_guard() }
+        Self {
+            url,
+            _runs: stop.drop_guard(),
+        }
     }
 }
 
@@ -38,13 +44,24 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn start(status: u16) -> Self {
-        let (status, received) = (Arc::new(AtomicU16::new(status)), Arc::new(Mutex::new(Vec::new())));
+        let (status, received) = (
+            Arc::new(AtomicU16::new(status)),
+            Arc::new(Mutex::new(Vec::new())),
+        );
         let (answer, log) = (status.clone(), received.clone());
         let record = async move |uri: Uri, headers, body| {
-            log.lock().push(Received { path: uri.path().into(), headers, body });
+            log.lock().push(Received {
+                path: uri.path().into(),
+                headers,
+                body,
+            });
             StatusCode::from_u16(answer.load(Relaxed)).unwrap()
         };
-        Self { fake: Fake::serve(axum::Router::new().fallback(record)), status, received }
+        Self {
+            fake: Fake::serve(axum::Router::new().fallback(record)),
+            status,
+            received,
+        }
     }
 
     pub fn received(&self) -> Vec<Received> {

@@ -23,7 +23,10 @@ pub async fn eventually<T: PartialEq<E> + Debug, E: Debug>(expected: E, read: im
         if found == expected {
             return;
         }
-        assert!(started.elapsed() < PATIENCE, "waited for {expected:?}, and last saw {found:?}");
+        assert!(
+            started.elapsed() < PATIENCE,
+            "waited for {expected:?}, and last saw {found:?}"
+        );
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
 }
@@ -42,11 +45,18 @@ pub async fn until_available(call: impl AsyncFn() -> Answer) -> Answer {
 
 /// The fields of `base`, with those of `changes` in their place.
 pub fn with(mut base: Value, changes: Value) -> Value {
-    base.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    base.as_object_mut()
+        .unwrap()
+        .extend(changes.as_object().unwrap().clone());
     base
 }
 
 /// One field of each item of a list.
 pub fn column(items: &Value, field: &str) -> Value {
-    items.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+    items
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].clone())
+        .collect()
 }

@@ -47,27 +47,39 @@ pub fn reference(payment: &Value) -> &str {
 impl Shop {
     /// The sandbox is silent, and no worker asks it before a hold's time is up: tests deliver each event.
     pub async fn new(gateway: &'static str, terms: Value) -> Self {
-        let (mut world, (sandbox, sandbox_runs)) = (World::empty().await, Sandbox::start().unwrap());
+        let (mut world, (sandbox, sandbox_runs)) =
+            (World::empty().await, Sandbox::start().unwrap());
         world.settings.extend(sandbox.settings());
         world.set("HOTSEAT_PAYMENT_CHECK_SECONDS", 3_600);
         world.set("HOTSEAT_GATEWAY_TIMEOUT_MS", 3_000);
         world.start_instance();
         world.publish_cinema(terms).await;
         sandbox.send_webhooks_to(format!("http://{}", world.instances[0].api));
-        let shop = Self { asha: world.fan("asha"), world, sandbox, gateway, _sandbox_runs: sandbox_runs };
+        let shop = Self {
+            asha: world.fan("asha"),
+            world,
+            sandbox,
+            gateway,
+            _sandbox_runs: sandbox_runs,
+        };
         shop.behave(|_| {});
         shop
     }
 
     pub fn behave(&self, change: impl FnOnce(&mut Behaviour)) {
-        let mut behaviour = Behaviour { webhook_copies: 0, ..Behaviour::default() };
+        let mut behaviour = Behaviour {
+            webhook_copies: 0,
+            ..Behaviour::default()
+        };
         change(&mut behaviour);
         self.sandbox.behave(behaviour);
     }
 
     pub async fn start(&self, booking: &Value, key: &str) -> Answer {
         let fan = self.world.fan(booking["user_id"].as_str().unwrap());
-        fan.key(key).act(booking, "payments", json!({"gateway": self.gateway})).await
+        fan.key(key)
+            .act(booking, "payments", json!({"gateway": self.gateway}))
+            .await
     }
 
     /// Asha's hold, and a payment started for it.
@@ -83,15 +95,26 @@ impl Shop {
 
     /// Returns the payment as the gateway then has it.
     pub fn act(&self, payment: &Value, action: Action) -> Order {
-        self.sandbox.books().act(reference(payment), action).unwrap();
+        self.sandbox
+            .books()
+            .act(reference(payment), action)
+            .unwrap();
         self.order(payment)
     }
 
     pub async fn send_webhook(&self, body: &str) -> Answer {
-        let (header, signature) =
-            self.sandbox.sign(serde_json::from_value(json!(self.gateway)).unwrap(), body);
+        let (header, signature) = self
+            .sandbox
+            .sign(serde_json::from_value(json!(self.gateway)).unwrap(), body);
         let client = self.world.public().header(header, &signature);
-        client.try_send("POST", &format!("/v1/webhooks/{}", self.gateway), body.into()).await.unwrap()
+        client
+            .try_send(
+                "POST",
+                &format!("/v1/webhooks/{}", self.gateway),
+                body.into(),
+            )
+            .await
+            .unwrap()
     }
 
     /// Delivers the events for an order's last refund if it has one, or else for the order.
@@ -118,7 +141,12 @@ impl Shop {
     /// Each as `[amount, status]`.
     pub async fn refunds(&self, booking: &Value) -> Value {
         let refunds = self.world.admin().read(booking).await["refunds"].take();
-        refunds.as_array().unwrap().iter().map(|refund| json!([refund["amount"], refund["status"]])).collect()
+        refunds
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|refund| json!([refund["amount"], refund["status"]]))
+            .collect()
     }
 
     pub async fn events(&self, booking: &Value) -> Value {
@@ -129,7 +157,11 @@ impl Shop {
     pub async fn assert_refunded(&self, payment: &Value, amounts: &[i64]) {
         eventually(0, async || self.world.count("outbox").await).await;
         assert_eq!(
-            self.order(payment).refunds.iter().map(|refund| refund.amount).collect::<Vec<_>>(),
+            self.order(payment)
+                .refunds
+                .iter()
+                .map(|refund| refund.amount)
+                .collect::<Vec<_>>(),
             amounts
         );
         self.world.assert_audit_is_clean();

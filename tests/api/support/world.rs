@@ -4,7 +4,9 @@ use std::process::Output;
 use std::sync::LazyLock;
 
 use clap::ValueEnum;
-use hotseat::dev::{Certificate, Durability, Instance, Postgres, Programs, Proxy, Redis, Scratch, Secrets};
+use hotseat::dev::{
+    Certificate, Durability, Instance, Postgres, Programs, Proxy, Redis, Scratch, Secrets,
+};
 use hotseat::live::Mode;
 use nix::sys::signal::Signal;
 use redis::FromRedisValue;
@@ -23,11 +25,24 @@ struct Shared {
 }
 
 static SHARED: LazyLock<Shared> = LazyLock::new(|| {
-    let (programs, secrets, scratch) =
-        (Programs::find().unwrap(), Secrets::random(), Scratch::new().unwrap());
-    let postgres =
-        Postgres::start(&programs, scratch.path(), &secrets.store_password, Durability::ForTests).unwrap();
-    Shared { programs, secrets, postgres, _scratch: scratch }
+    let (programs, secrets, scratch) = (
+        Programs::find().unwrap(),
+        Secrets::random(),
+        Scratch::new().unwrap(),
+    );
+    let postgres = Postgres::start(
+        &programs,
+        scratch.path(),
+        &secrets.store_password,
+        Durability::ForTests,
+    )
+    .unwrap();
+    Shared {
+        programs,
+        secrets,
+        postgres,
+        _scratch: scratch,
+    }
 });
 
 pub struct World {
@@ -44,20 +59,39 @@ pub struct World {
 impl World {
     /// The stores, and no instance. `HOTSEAT_TEST_REDIS` names the topology; all but the default have TLS.
     pub async fn empty() -> Self {
-        let mode = std::env::var("HOTSEAT_TEST_REDIS")
-            .map_or(Mode::Standalone, |name| Mode::from_str(&name, true).unwrap());
+        let mode = std::env::var("HOTSEAT_TEST_REDIS").map_or(Mode::Standalone, |name| {
+            Mode::from_str(&name, true).unwrap()
+        });
         Self::empty_on(mode, mode != Mode::Standalone).await
     }
 
     pub async fn empty_on(mode: Mode, tls: bool) -> Self {
-        let Shared { programs, secrets, postgres, .. } = &*SHARED;
-        let (database, scratch) = (format!("test_{:x}", rand::random::<u64>()), Scratch::new().unwrap());
-        let mut server = PgConnection::connect(&postgres.url("postgres")).await.unwrap();
-        server.execute(AssertSqlSafe(format!("CREATE DATABASE {database}"))).await.unwrap();
+        let Shared {
+            programs,
+            secrets,
+            postgres,
+            ..
+        } = &*SHARED;
+        let (database, scratch) = (
+            format!("test_{:x}", rand::random::<u64>()),
+            Scratch::new().unwrap(),
+        );
+        let mut server = PgConnection::connect(&postgres.url("postgres"))
+            .await
+            .unwrap();
+        server
+            .execute(AssertSqlSafe(format!("CREATE DATABASE {database}")))
+            .await
+            .unwrap();
         let tls = tls.then(|| Certificate::create(scratch.path()).unwrap());
-        let redis =
-            Redis::start_as(mode, tls, programs, &scratch.path().join("redis"), &secrets.store_password)
-                .unwrap();
+        let redis = Redis::start_as(
+            mode,
+            tls,
+            programs,
+            &scratch.path().join("redis"),
+            &secrets.store_password,
+        )
+        .unwrap();
 
         let (database_url, mut settings) = (postgres.url(&database), secrets.settings());
         settings.push(("DATABASE_URL", database_url.clone()));
@@ -92,10 +126,19 @@ impl World {
     pub async fn publish_cinema(&self, terms: Value) {
         let admin = self.admin();
         admin
-            .put("/v1/theatres/orion", json!({"name": "Orion", "city": "BLR", "timezone": "Asia/Kolkata"}))
+            .put(
+                "/v1/theatres/orion",
+                json!({"name": "Orion", "city": "BLR", "timezone": "Asia/Kolkata"}),
+            )
             .await
             .expect(201);
-        admin.put("/v1/movies/monsoon", json!({"title": "Monsoon", "duration_min": 150})).await.expect(201);
+        admin
+            .put(
+                "/v1/movies/monsoon",
+                json!({"title": "Monsoon", "duration_min": 150}),
+            )
+            .await
+            .expect(201);
         let row = |label, category| json!({"label": label, "category": category, "seats": 20});
         let sections = json!([
             {"name": "Stalls", "rows": [row("A", "Gold"), row("B", "Gold")]},
@@ -106,7 +149,8 @@ impl World {
     }
 
     pub async fn put_screen(&self, id: &str, sections: Value) -> super::Answer {
-        let screen = json!({"theatre_id": "orion", "name": "Audi", "layout": {"sections": sections}});
+        let screen =
+            json!({"theatre_id": "orion", "name": "Audi", "layout": {"sections": sections}});
         self.admin().put(&format!("/v1/screens/{id}"), screen).await
     }
 
@@ -115,7 +159,9 @@ impl World {
             "screen_id": "one", "movie_id": "monsoon", "starts_at": "2130-10-17T22:00:00+05:30",
             "currency": "INR", "prices": {"Gold": 65000, "Silver": 30000},
         });
-        self.admin().put(&format!("/v1/shows/{id}"), with(usual, terms)).await
+        self.admin()
+            .put(&format!("/v1/shows/{id}"), with(usual, terms))
+            .await
     }
 
     pub async fn patch_show(&self, changes: Value) -> super::Answer {
@@ -129,7 +175,10 @@ impl World {
 
     /// Returns its number.
     pub fn start_instance(&mut self) -> usize {
-        let log = self.scratch.path().join(format!("instance-{:x}.log", rand::random::<u32>()));
+        let log = self
+            .scratch
+            .path()
+            .join(format!("instance-{:x}.log", rand::random::<u32>()));
         let instance = Instance::start(HOTSEAT, &["serve"], &self.settings, &log).unwrap();
         self.clients.push(Client::new(instance.api));
         self.instances.push(instance);
@@ -139,7 +188,9 @@ impl World {
     /// Replaces the one instance with one that has these settings too.
     pub fn restart_with(&mut self, settings: &[(&'static str, &str)]) {
         self.kill_instance(0);
-        settings.iter().for_each(|(name, value)| self.set(name, value));
+        settings
+            .iter()
+            .for_each(|(name, value)| self.set(name, value));
         self.start_instance();
     }
 
@@ -152,7 +203,11 @@ impl World {
     /// Kills the instance, after which the later ones move down a number.
     pub fn kill_instance(&mut self, number: usize) {
         self.clients.remove(number);
-        self.instances.remove(number).process.end(Signal::SIGKILL).unwrap();
+        self.instances
+            .remove(number)
+            .process
+            .end(Signal::SIGKILL)
+            .unwrap();
     }
 
     pub fn public_on(&self, instance: usize) -> Client {
@@ -169,7 +224,9 @@ impl World {
 
     /// The booking tier, calling for `user`.
     pub fn fan_on(&self, instance: usize, user: &str) -> Client {
-        self.public_on(instance).bearer(&self.secrets.booking_key).header("x-user-id", user)
+        self.public_on(instance)
+            .bearer(&self.secrets.booking_key)
+            .header("x-user-id", user)
     }
 
     pub fn fan(&self, user: &str) -> Client {
@@ -181,30 +238,42 @@ impl World {
     }
 
     pub async fn sql(&self, sql: &str) {
-        self.database().await.execute(AssertSqlSafe(sql)).await.unwrap();
+        self.database()
+            .await
+            .execute(AssertSqlSafe(sql))
+            .await
+            .unwrap();
     }
 
     /// `from` is what follows `FROM`.
     pub async fn count(&self, from: &str) -> i64 {
         let sql = AssertSqlSafe(format!("SELECT count(*) FROM {from}"));
-        sqlx::query_scalar(sql).fetch_one(&mut self.database().await).await.unwrap()
+        sqlx::query_scalar(sql)
+            .fetch_one(&mut self.database().await)
+            .await
+            .unwrap()
     }
 
     /// Keeps every hold from committing until the connection is dropped.
     pub async fn stall_commits(&self) -> PgConnection {
         let mut db = self.database().await;
-        db.execute("SELECT pg_advisory_lock(show_lock(key)) FROM show").await.unwrap();
+        db.execute("SELECT pg_advisory_lock(show_lock(key)) FROM show")
+            .await
+            .unwrap();
         db
     }
 
     pub async fn until_a_commit_is_stalled(&self) {
-        let stalled = "pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
+        let stalled =
+            "pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
         eventually(true, async || self.count(stalled).await > 0).await;
     }
 
     /// A command whose second word is a key.
     pub fn redis<T: FromRedisValue>(&self, words: &[&str]) -> T {
-        self.redis.nodes[self.redis.primary_of(words[1]).unwrap()].command(words).unwrap()
+        self.redis.nodes[self.redis.primary_of(words[1]).unwrap()]
+            .command(words)
+            .unwrap()
     }
 
     pub fn flush_redis(&self) {
@@ -215,7 +284,10 @@ impl World {
     pub fn proxy_postgres(&mut self) -> Proxy {
         let proxy = Proxy::start(SHARED.postgres.port).unwrap();
         let database = self.database_url.rsplit('/').next().unwrap();
-        self.set("DATABASE_URL", SHARED.postgres.url_via(proxy.port, database));
+        self.set(
+            "DATABASE_URL",
+            SHARED.postgres.url_via(proxy.port, database),
+        );
         proxy
     }
 
@@ -226,16 +298,25 @@ impl World {
 
     pub async fn redis_key_of(&self, show: &str) -> String {
         let key = sqlx::query_scalar::<_, i64>("SELECT key FROM show WHERE id = $1").bind(show);
-        format!("hotseat:{{show:{show}}}:{:x}", key.fetch_one(&mut self.database().await).await.unwrap())
+        format!(
+            "hotseat:{{show:{show}}}:{:x}",
+            key.fetch_one(&mut self.database().await).await.unwrap()
+        )
     }
 
     /// The value of one series, summed over the instances.
     pub async fn metric(&self, series: &str) -> f64 {
         let mut total = 0.0;
         for instance in &self.instances {
-            let page = Client::new(instance.metrics).get("/metrics").await.expect(200);
-            let value =
-                page.as_str().unwrap().lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+            let page = Client::new(instance.metrics)
+                .get("/metrics")
+                .await
+                .expect(200);
+            let value = page
+                .as_str()
+                .unwrap()
+                .lines()
+                .find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
             total += value.map_or(0.0, |value| value.parse().unwrap());
         }
         total
@@ -265,7 +346,9 @@ impl World {
 impl Drop for World {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.instances.iter().for_each(|instance| eprintln!("{}", instance.process.log()));
+            self.instances
+                .iter()
+                .for_each(|instance| eprintln!("{}", instance.process.log()));
         }
     }
 }
