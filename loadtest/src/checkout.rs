@@ -49,7 +49,8 @@ pub async fn run(
         postgres_pool,
     }: &Settings,
 ) -> Result<Checkouts> {
-    let (stack, (sandbox, _sandbox_runs)) = (Stack::start(Mode::Standalone)?, Sandbox::start()?);
+    let stack = Stack::start(Mode::Standalone)?;
+    let (sandbox, _sandbox_runs) = Sandbox::start()?;
     // Each fan carries its own webhook, and so knows when its booking is confirmed.
     sandbox.behave(Behaviour {
         webhook_copies: 0,
@@ -80,7 +81,8 @@ pub async fn run(
         next: AtomicU32::new(0),
     };
     till.sell_for(load.warm_up, load.connections).await?;
-    let (cpu_before, started) = (stack.cpu(&server), Instant::now());
+    let cpu_before = stack.cpu(&server);
+    let started = Instant::now();
     let latencies = till.sell_for(load.seconds, load.connections).await?;
     let per_second = latencies.len() as f64 / started.elapsed().as_secs_f64();
     let cpu = stack
@@ -90,10 +92,8 @@ pub async fn run(
 
     let count =
         sqlx::query_scalar::<_, i64>("SELECT count(*) FROM booking WHERE status = 'CONFIRMED'");
-    let (confirmed, paid) = (
-        count.fetch_one(&mut stack.connect().await?).await?,
-        till.next.into_inner(),
-    );
+    let confirmed = count.fetch_one(&mut stack.connect().await?).await?;
+    let paid = till.next.into_inner();
     let breach = (confirmed != i64::from(paid))
         .then(|| format!("{paid} bookings were paid for, and {confirmed} are confirmed"));
     let [p50_ms, p99_ms] =
@@ -119,7 +119,8 @@ impl Till<'_> {
     async fn sell_for(&self, seconds: u32, fans: u32) -> Result<Histogram<u32>> {
         let end = Instant::now() + Duration::from_secs(seconds.into());
         let fan = async |_| {
-            let (mut api, mut micros) = (Api::new(self.target), Vec::new());
+            let mut api = Api::new(self.target);
+            let mut micros = Vec::new();
             while let Some(started) = Some(Instant::now()).filter(|&now| now < end) {
                 self.check_out(&mut api).await?;
                 micros.push(started.elapsed().as_micros() as u64);
@@ -137,10 +138,8 @@ impl Till<'_> {
 
     async fn check_out(&self, api: &mut Api) -> Result<()> {
         let number = self.next.fetch_add(1, Relaxed);
-        let (fan, first) = (
-            format!("fan-{number}"),
-            number / self.venue.shows * self.party,
-        );
+        let fan = format!("fan-{number}");
+        let first = number / self.venue.shows * self.party;
         let seats: Vec<_> = (first..first + self.party)
             .map(|seat| SeatId(seat).to_string())
             .collect();

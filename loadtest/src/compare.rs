@@ -240,10 +240,8 @@ pub async fn run(settings: &Settings) -> Result<Comparison> {
     bench.progress.set_message("rebuild");
     let rebuilds = rebuild::measure(&bench.stack, settings.stadium, settings.rounds).await?;
 
-    let (seat_maps, p99) = (
-        reads[0].over(&reads[1], rate),
-        paced[0].over(&paced[1], |run| run.p99_ms),
-    );
+    let seat_maps = reads[0].over(&reads[1], rate);
+    let p99 = paced[0].over(&paced[1], |run| run.p99_ms);
     let rebuild_seconds = median(rebuilds.iter().map(|rebuild| rebuild.seconds));
     let targets = vec![
         Goal::at_least(

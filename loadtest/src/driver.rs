@@ -140,11 +140,11 @@ impl Run {
     async fn converse(&self, index: usize, mut connection: Connection, tally: &mut Tally) {
         let measured_from = self.start + self.pace.warm_up;
         let end = measured_from + self.pace.measured;
-        let (mut random, stop) = (
-            SmallRng::seed_from_u64(index as u64),
-            self.stop.child_token(),
-        );
-        let (mut request, mut body, mut now) = (Vec::new(), Vec::new(), Instant::now());
+        let mut random = SmallRng::seed_from_u64(index as u64);
+        let stop = self.stop.child_token();
+        let mut request = Vec::new();
+        let mut body = Vec::new();
+        let mut now = Instant::now();
         while !stop.is_cancelled() {
             let due = match self.pace.rate {
                 Some(rate) => {

@@ -153,10 +153,8 @@ impl Bench<'_> {
             seconds: 4 * closed.seconds,
             ..closed
         };
-        let (venue, pid) = (
-            publish(&server, Spread, open).await?,
-            server.instance.process.pid(),
-        );
+        let venue = publish(&server, Spread, open).await?;
+        let pid = server.instance.process.pid();
         let memory = async {
             let quarter = Duration::from_secs(closed.seconds.into());
             sleep(Duration::from_secs(open.warm_up.into()) + quarter).await;
@@ -190,26 +188,24 @@ impl Bench<'_> {
 
     async fn neighbour(&mut self) -> Result<()> {
         let server = self.stack.serve(Build::HOTSEAT)?;
-        let (quiet, crowd) = (
-            self.quiet(),
-            Load {
-                connections: 8 * self.settings.load.connections,
-                shows: 1,
-                ..self.settings.load
-            },
-        );
-        let (mut p99_ms, mut refusals) = (0.0_f64, 0.0);
+        let quiet = self.quiet();
+        let crowd = Load {
+            connections: 8 * self.settings.load.connections,
+            shows: 1,
+            ..self.settings.load
+        };
+        let mut p99_ms = 0.0_f64;
+        let mut refusals = 0.0;
         // A storm of losers loads Redis, and one of winners fills the commit queue.
         for storm in [Storm, Spread] {
-            let (quiet_venue, stormed) = (
-                publish(&server, Spread, quiet).await?,
-                publish(&server, storm, crowd).await?,
-            );
+            let quiet_venue = publish(&server, Spread, quiet).await?;
+            let stormed = publish(&server, storm, crowd).await?;
             let ((quiet, _), (storm, _)) = tokio::try_join!(
                 send(&server, Spread, quiet, &quiet_venue),
                 send(&server, storm, crowd, &stormed)
             )?;
-            (p99_ms, refusals) = (p99_ms.max(quiet.p99_ms), refusals + refused(&quiet));
+            p99_ms = p99_ms.max(quiet.p99_ms);
+            refusals = refusals + refused(&quiet);
             self.note([], [quiet, storm]);
         }
         let goals = [
@@ -222,7 +218,9 @@ impl Bench<'_> {
 
     /// The rate of spread on the stack's database over its rate on an empty one, in turns; and the most memory.
     async fn against_empty(&mut self, load: Load) -> Result<(f64, f64)> {
-        let (prepared, mut shares, mut most_mb) = (self.stack.database, Vec::new(), 0.0_f64);
+        let prepared = self.stack.database;
+        let mut shares = Vec::new();
+        let mut most_mb = 0.0_f64;
         for _ in 0..self.settings.rounds {
             let mut rates = Vec::new();
             for (database, load) in [(prepared, load), ("empty", self.settings.load)] {
@@ -315,15 +313,11 @@ impl Bench<'_> {
     }
 
     async fn bad_clients(&mut self) -> Result<()> {
-        let (server, quiet, flood) = (
-            self.stack.serve(Build::HOTSEAT)?,
-            self.quiet(),
-            self.settings.load,
-        );
-        let (venue, stadium) = (
-            publish(&server, Spread, quiet).await?,
-            Venue::new(1, 60_000, 480),
-        );
+        let server = self.stack.serve(Build::HOTSEAT)?;
+        let quiet = self.quiet();
+        let flood = self.settings.load;
+        let venue = publish(&server, Spread, quiet).await?;
+        let stadium = Venue::new(1, 60_000, 480);
         stadium.publish(&server.target).await?;
         let layout = stadium.show_path(0) + "/layout";
         Api::new(&server.target)

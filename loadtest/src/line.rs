@@ -30,10 +30,8 @@ pub fn moved_places(stories: &[Vec<Told>]) -> Vec<String> {
 
 /// Holds only while Redis loses nothing.
 pub fn shared_places(stories: &[Vec<Told>]) -> Vec<String> {
-    let (places, mut seen) = (
-        stories.iter().filter_map(|story| story.last()?.place),
-        HashSet::new(),
-    );
+    let places = stories.iter().filter_map(|story| story.last()?.place);
+    let mut seen = HashSet::new();
     places
         .filter(|&place| !seen.insert(place))
         .map(|place| format!("two fans had place {place}"))

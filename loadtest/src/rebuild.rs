@@ -21,18 +21,18 @@ pub struct Rebuild {
 
 pub async fn measure(stack: &Stack, seats: u32, times: u32) -> Result<Vec<Rebuild>> {
     stack.reset().await?;
-    let (server, venue) = (stack.serve(Build::HOTSEAT)?, Venue::new(1, seats, 3_600));
+    let server = stack.serve(Build::HOTSEAT)?;
+    let venue = Venue::new(1, seats, 3_600);
     venue.publish(&server.target).await?;
     try_join_all((0..SELLERS).map(|seller| sell(&server.target, &venue, seller))).await?;
 
-    let (mut api, mut rebuilds) = (Api::new(&server.target), Vec::new());
+    let mut api = Api::new(&server.target);
+    let mut rebuilds = Vec::new();
     for _ in 0..times {
         stack.redis.nodes[0].command::<()>(&["FLUSHALL"])?;
         stack.redis.nodes[0].command::<()>(&["CONFIG", "RESETSTAT"])?;
-        let (started, last_seat) = (
-            Instant::now(),
-            json!({"seats": [SeatId(seats - 1).to_string()]}),
-        );
+        let started = Instant::now();
+        let last_seat = json!({"seats": [SeatId(seats - 1).to_string()]});
         let (status, answer) = api
             .for_fan(
                 "latecomer",

@@ -210,14 +210,16 @@ pub async fn run(settings: &Settings) -> Result<Outcome> {
 
 /// Deletes its shows whatever happens, also after Ctrl-C.
 async fn run_against(target: &Target, workload: Workload, load: Load) -> Result<Outcome> {
-    let (venue, stop) = (load.venue(workload), CancellationToken::new());
+    let venue = load.venue(workload);
+    let stop = CancellationToken::new();
     let interrupt = stop.clone();
     tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| interrupt.cancel()) });
     let tally = async {
         venue.publish(target).await?;
         load.send(workload, &venue, target, stop).await
     };
-    let (tally, deleted) = (tally.await, venue.delete(target).await);
+    let tally = tally.await;
+    let deleted = venue.delete(target).await;
     let outcome = Outcome::new(workload, &venue, &tally?)?;
     ensure!(
         deleted.is_ok() || !outcome.breaches.is_empty(),
@@ -245,7 +247,9 @@ pub async fn run_locally(
     }: Trial,
 ) -> Result<Outcome> {
     stack.reset().await?;
-    let (server, venue, pace) = (stack.serve(build)?, load.venue(workload), load.pace());
+    let server = stack.serve(build)?;
+    let venue = load.venue(workload);
+    let pace = load.pace();
     venue.publish(&server.target).await?;
     let mut db = stack.connect().await?;
     baseline::prepare(build.design, &mut db).await?;

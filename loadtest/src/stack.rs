@@ -47,7 +47,9 @@ pub struct Server {
 
 impl Stack {
     pub fn start(mode: Mode) -> Result<Self> {
-        let (programs, scratch, secrets) = (Programs::find()?, Scratch::new()?, Secrets::random());
+        let programs = Programs::find()?;
+        let scratch = Scratch::new()?;
+        let secrets = Secrets::random();
         let postgres = Postgres::start(
             &programs,
             scratch.path(),
@@ -92,10 +94,8 @@ impl Stack {
 
     /// Empties both stores, so that no run pays for the one before it.
     pub async fn reset(&self) -> Result<()> {
-        let (mut db, name) = (
-            PgConnection::connect(&self.postgres.url("postgres")).await?,
-            self.database,
-        );
+        let mut db = PgConnection::connect(&self.postgres.url("postgres")).await?;
+        let name = self.database;
         for sql in [
             format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)"),
             format!("CREATE DATABASE {name}"),

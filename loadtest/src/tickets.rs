@@ -31,10 +31,8 @@ pub struct Settings {
 }
 
 pub async fn run(&Settings { load, sales }: &Settings) -> Result<Findings> {
-    let (stack, mail_server) = (
-        Stack::start(Mode::Standalone)?,
-        TcpListener::bind("127.0.0.1:0").await?,
-    );
+    let stack = Stack::start(Mode::Standalone)?;
+    let mail_server = TcpListener::bind("127.0.0.1:0").await?;
     stack.reset().await?;
     let mail = [
         (
@@ -46,10 +44,8 @@ pub async fn run(&Settings { load, sales }: &Settings) -> Result<Findings> {
             "Load test <tickets@example.com>".into(),
         ),
     ];
-    let (server, venue) = (
-        stack.serve_with(Build::HOTSEAT, &mail)?,
-        Venue::new(1, 2 * sales, 3_600),
-    );
+    let server = stack.serve_with(Build::HOTSEAT, &mail)?;
+    let venue = Venue::new(1, 2 * sales, 3_600);
     // A test show would send nothing.
     venue
         .publish_with(&server.target, &json!({"test": false}))
@@ -66,14 +62,16 @@ pub async fn run(&Settings { load, sales }: &Settings) -> Result<Findings> {
 
     // The mail server has not been answering, so the mail is still queued.
     let _mail_is_taken = AbortOnDropHandle::new(tokio::spawn(take_mail(mail_server)));
-    let (stormed, mut db) = (load.venue(Workload::Storm), stack.connect().await?);
+    let stormed = load.venue(Workload::Storm);
+    let mut db = stack.connect().await?;
     let mut queued = async || {
         sqlx::query_scalar::<_, i64>("SELECT count(*) FROM outbox")
             .fetch_one(&mut db)
             .await
     };
     stormed.publish(&server.target).await?;
-    let (before, started) = (queued().await?, Instant::now());
+    let before = queued().await?;
+    let started = Instant::now();
     let storm = Outcome::new(
         Workload::Storm,
         &stormed,
@@ -100,7 +98,8 @@ pub async fn run(&Settings { load, sales }: &Settings) -> Result<Findings> {
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
 
-    let (show, started) = (format!("{}-0", venue.name), Instant::now());
+    let show = format!("{}-0", venue.name);
+    let started = Instant::now();
     try_join_all(
         codes
             .chunks(codes.len().div_ceil(load.connections as usize))
@@ -134,7 +133,8 @@ async fn sell(
     venue: &Venue,
     fans: impl Iterator<Item = u32>,
 ) -> Result<Vec<Value>> {
-    let (mut api, mut codes) = (Api::new(target), Vec::new());
+    let mut api = Api::new(target);
+    let mut codes = Vec::new();
     for fan in fans.map(|fan| format!("fan-{fan}")) {
         let wish = json!({"count": 2, "together": false, "contact": {"email": format!("{fan}@example.com")}});
         let sale = api.buy(&fan, &venue.show_path(0), &wish).await?;
@@ -165,7 +165,9 @@ async fn scan(target: &Target, show: &str, codes: &[Value]) -> Result<()> {
 /// Says yes to everything, and keeps nothing.
 async fn take_mail(listener: TcpListener) -> Result<()> {
     async fn converse(stream: TcpStream) -> Result<()> {
-        let (mut stream, mut line, mut is_in_data) = (BufReader::new(stream), Vec::new(), false);
+        let mut stream = BufReader::new(stream);
+        let mut line = Vec::new();
+        let mut is_in_data = false;
         stream.write_all(b"220 sink\r\n").await?;
         while stream.read_until(b'\n', &mut line).await? > 0 {
             if !is_in_data || line == b".\r\n" {

@@ -52,7 +52,8 @@ impl Venue {
 
     /// `terms` are added to each show's.
     pub async fn publish_with(&self, target: &Target, terms: &Value) -> Result<()> {
-        let (mut api, name) = (Api::new(target), &self.name);
+        let mut api = Api::new(target);
+        let name = &self.name;
         let row = |first: u32| json!({"label": format!("R{}-", first / ROW_SEATS), "category": "Gold", "seats": ROW_SEATS.min(self.seats - first)});
         let rows: Vec<_> = (0..self.seats)
             .step_by(ROW_SEATS as usize)
@@ -90,7 +91,9 @@ impl Venue {
 
     /// Publishes a room, and opens it to `early` fans. Returns their queue tokens.
     pub async fn open_room(&self, target: &Target, early: u32) -> Result<Vec<String>> {
-        let (mut api, room, mut tokens) = (Api::new(target), self.room_path(), Vec::new());
+        let mut api = Api::new(target);
+        let room = self.room_path();
+        let mut tokens = Vec::new();
         api.admin(
             "PUT",
             &room,

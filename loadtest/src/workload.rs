@@ -167,9 +167,11 @@ polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1
         request: &mut Vec<u8>,
         body: &mut Vec<u8>,
     ) -> Option<Ask> {
-        let (Venue { shows, seats, .. }, count) = (&self.venue, self.party);
+        let Venue { shows, seats, .. } = &self.venue;
+        let count = self.party;
         let seats = if self.workload == Workload::Spread {
-            let (turn, show) = (number / u64::from(*shows), number % u64::from(*shows));
+            let turn = number / u64::from(*shows);
+            let show = number % u64::from(*shows);
             (turn < u64::from(seats / count)).then_some(Seats {
                 show: show as u32,
                 first: turn as u32 * count,

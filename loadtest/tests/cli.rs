@@ -62,11 +62,9 @@ fn compare_measures_every_target() {
 
 #[tokio::test]
 async fn a_run_against_a_deployment_leaves_nothing_behind() {
-    let (programs, scratch, secrets) = (
-        Programs::find().unwrap(),
-        Scratch::new().unwrap(),
-        Secrets::random(),
-    );
+    let programs = Programs::find().unwrap();
+    let scratch = Scratch::new().unwrap();
+    let secrets = Secrets::random();
     let postgres = Postgres::start(
         &programs,
         scratch.path(),

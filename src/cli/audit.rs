@@ -25,7 +25,7 @@ pub async fn run(stores: &StoreSettings, shows: Vec<Id>) -> Result<ExitCode> {
     let audit = async |id| {
         (
             id,
-            async { auditor.audit(&engine.catalog.house(id).await?).await }.await,
+            async { auditor.audit(&engine.catalog.show(id).await?).await }.await,
         )
     };
 

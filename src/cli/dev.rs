@@ -11,7 +11,7 @@ use crate::dev::sandbox::Sandbox;
 use crate::dev::{Durability, Home, Inbox, Postgres, Programs, Redis, demo};
 use crate::http;
 use crate::notify::Channel;
-use crate::service::news::NewsSetup;
+use crate::service::notifications::NotificationSetup;
 
 #[derive(Args)]
 pub struct DevSettings {
@@ -44,7 +44,8 @@ pub async fn run(settings: DevSettings) -> Result<()> {
         &home.folder.join("redis"),
         &secrets.store_password,
     )?;
-    let (database_url, redis_url) = (postgres.url("postgres"), redis.url());
+    let database_url = postgres.url("postgres");
+    let redis_url = redis.url();
 
     let (sandbox, _sandbox_runs) = Sandbox::start()?;
 
@@ -65,7 +66,8 @@ pub async fn run(settings: DevSettings) -> Result<()> {
         )
     });
     let mut serve = ServeSettings::try_parse_from(["hotseat".into()].into_iter().chain(flags))?;
-    (serve.listen, serve.no_migrate) = (settings.listen, false);
+    serve.listen = settings.listen;
+    serve.no_migrate = false;
     // The environment may name a real mail server, which the demo must not use.
     let inbox = |channel| {
         Box::new(Inbox {
@@ -73,15 +75,15 @@ pub async fn run(settings: DevSettings) -> Result<()> {
             channel,
         }) as _
     };
-    let couriers = [Channel::Email, Channel::Sms, Channel::WhatsApp]
+    let senders = [Channel::Email, Channel::Sms, Channel::WhatsApp]
         .map(inbox)
         .into();
-    let news = NewsSetup {
+    let notifications = NotificationSetup {
         operator: "hotseat demo".into(),
-        couriers,
-        ..serve.news.open()?
+        senders,
+        ..serve.notifications.open()?
     };
-    let instance = Instance::start_with(&serve, news).await?;
+    let instance = Instance::start_with(&serve, notifications).await?;
     if let Err(error) = demo::publish(&instance.app.engine).await {
         bail!(
             "the demo could not be published ({error}); delete {} to start afresh",

@@ -60,7 +60,8 @@ pub async fn run(settings: &ImportSettings) -> Result<()> {
 }
 
 fn summary(layout: &Layout) -> Vec<String> {
-    let (seats, rows) = (&layout.seats, layout.rows.len());
+    let seats = &layout.seats;
+    let rows = layout.rows.len();
     let aisles = seats
         .windows(2)
         .filter(|pair| pair[0].row == pair[1].row && pair[1].column > pair[0].column + 1)

@@ -6,7 +6,7 @@ pub mod bots;
 mod dev;
 pub mod gateways;
 mod import_layout;
-pub mod news;
+pub mod notifications;
 mod rebuild;
 mod reconcile;
 pub mod serve;

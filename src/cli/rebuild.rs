@@ -16,14 +16,14 @@ pub async fn run(stores: &StoreSettings, shows: Vec<Id>) -> Result<()> {
         shows
     } {
         let started = Instant::now();
-        let house = engine
+        let show = engine
             .catalog
-            .house(&id)
+            .show(&id)
             .await
             .with_context(|| format!("show {id}"))?;
         engine
             .inventory
-            .rebuild(&house)
+            .rebuild(&show)
             .await
             .with_context(|| format!("show {id}"))?;
         println!("{id}: rebuilt in {} ms", started.elapsed().as_millis());

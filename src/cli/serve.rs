@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::settings::{ListenSettings, ServeSettings};
 use crate::http::{self, App, server};
-use crate::service::news::NewsSetup;
+use crate::service::notifications::NotificationSetup;
 use crate::service::{Engine, Setup, telemetry};
 
 const METRICS_UPKEEP: Duration = Duration::from_millis(100);
@@ -38,23 +38,27 @@ pub struct Instance {
 
 impl Instance {
     pub async fn start(settings: &ServeSettings) -> Result<Self> {
-        Self::start_with(settings, settings.news.open()?).await
+        Self::start_with(settings, settings.notifications.open()?).await
     }
 
-    pub(super) async fn start_with(settings: &ServeSettings, news: NewsSetup) -> Result<Self> {
+    pub(super) async fn start_with(
+        settings: &ServeSettings,
+        notifications: NotificationSetup,
+    ) -> Result<Self> {
         let (keys, signing_keys) = settings.keys.check()?;
         let setup = Setup {
             signing_keys,
             payments: settings.gateways.open()?,
             captcha: settings.bots.captcha()?,
-            news,
+            notifications,
         };
         let bind = |name, address| {
             server::bind(address).with_context(|| format!("{name}: cannot listen on {address}"))
         };
         let listener = bind("HOTSEAT_LISTEN", settings.listen.listen)?;
         let metrics_listener = bind("HOTSEAT_METRICS_LISTEN", settings.listen.metrics_listen)?;
-        let (address, metrics_address) = (listener.local_addr()?, metrics_listener.local_addr()?);
+        let address = listener.local_addr()?;
+        let metrics_address = metrics_listener.local_addr()?;
 
         let mut loops = JoinSet::new();
         loops.spawn(serve_metrics(metrics_listener)?.map(Ok));
@@ -88,12 +92,10 @@ impl Instance {
     }
 
     pub async fn serve(mut self, router: Router, settings: &ListenSettings) -> Result<()> {
-        let (stop, router) = (
-            CancellationToken::new(),
-            http::cors::allow(
-                router,
-                settings.allowed_origins.iter().flatten().cloned().collect(),
-            ),
+        let stop = CancellationToken::new();
+        let router = http::cors::allow(
+            router,
+            settings.allowed_origins.iter().flatten().cloned().collect(),
         );
         let api = tokio::spawn(server::serve(
             self.listener,
@@ -115,7 +117,7 @@ impl Instance {
         tokio::time::sleep(Duration::from_secs(settings.drain_seconds)).await;
         stop.cancel();
         api.await?;
-        self.app.engine.inventory.settle().await;
+        self.app.engine.inventory.flush_copies().await;
         outcome
     }
 }

@@ -10,7 +10,7 @@ use clap::{Args, value_parser};
 
 use super::bots::BotSettings;
 use super::gateways::GatewaySettings;
-use super::news::NewsSettings;
+use super::notifications::NotificationSettings;
 use crate::domain::Role;
 use crate::http::auth::Keys;
 use crate::ledger::Ledger;
@@ -229,5 +229,5 @@ pub struct ServeSettings {
     #[command(flatten)]
     pub bots: BotSettings,
     #[command(flatten)]
-    pub news: NewsSettings,
+    pub notifications: NotificationSettings,
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 
-use crate::notify::{Channel, Courier, Message, Undelivered};
+use crate::notify::{Channel, Message, Sender, Undelivered};
 
 pub struct Inbox {
     pub folder: PathBuf,
@@ -12,7 +12,7 @@ pub struct Inbox {
 }
 
 #[async_trait]
-impl Courier for Inbox {
+impl Sender for Inbox {
     fn channel(&self) -> Channel {
         self.channel
     }

@@ -114,7 +114,8 @@ impl Launcher {
 
     fn initialize(&self, password: &str) -> Result<()> {
         // Made aside and then renamed, so that an interrupted run leaves no half of a cluster.
-        let (fresh, password_file) = (self.home.join("fresh"), self.home.join("password"));
+        let fresh = self.home.join("fresh");
+        let password_file = self.home.join("password");
         _ = fs::remove_dir_all(&fresh);
         write_private(&password_file, password)?;
         give(&password_file, self.user.as_ref())?;

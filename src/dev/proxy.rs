@@ -32,8 +32,8 @@ impl Proxy {
     pub fn start(upstream_port: u16) -> Result<Self> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
-        let (port, (link, mut state)) =
-            (listener.local_addr()?.port(), watch::channel(Link::Sound));
+        let port = listener.local_addr()?.port();
+        let (link, mut state) = watch::channel(Link::Sound);
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
@@ -63,11 +63,10 @@ async fn relay(
     let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, upstream_port)).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
-    let ((from_client, to_client), (from_server, to_server)) = (client.split(), server.split());
-    let (requests, answers) = (
-        pump(from_client, to_server, link.clone(), false),
-        pump(from_server, to_client, link.clone(), true),
-    );
+    let (from_client, to_client) = client.split();
+    let (from_server, to_server) = server.split();
+    let requests = pump(from_client, to_server, link.clone(), false);
+    let answers = pump(from_server, to_client, link.clone(), true);
     tokio::select! {
         biased;
         _ = link.wait_for(|&link| link == Link::Down) => Ok(()),

@@ -107,10 +107,8 @@ impl<'a> Bill<'a> {
             let under = charges
                 .iter()
                 .find(|earlier| Some(earlier.name) == rule.on.as_ref());
-            let (base, fixed) = (
-                under.map_or(&net, |under| &under.shares),
-                rule.amount.unwrap_or(0),
-            );
+            let base = under.map_or(&net, |under| &under.shares);
+            let fixed = rule.amount.unwrap_or(0);
             let shares = match (rule.percent, rule.per) {
                 (Some(percent), _) => share_out(percent.percent_of(base.iter().sum()), base),
                 (None, Some(Per::Booking)) => share_out(fixed, &vec![1; net.len()]),

@@ -8,10 +8,11 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::booking_id::short_hash;
 use super::waitlist::HANDOVER;
 use super::{
-    Admission, AppliedPromo, Bill, BookingId, Cancellation, Charge, Contact, Event, House, Id,
-    Moment, Money, Payment, Refusal, SeatNo, SeatState, Show, ShowKey, UserId, Verdict, short_hash,
+    Admission, AppliedPromo, Bill, BookingId, Cancellation, Charge, Contact, Event, Id, Moment,
+    Money, Payment, Refusal, SeatNo, SeatState, Show, ShowKey, ShowWithLayout, UserId, Verdict,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -95,35 +96,36 @@ impl Booking {
     pub fn draft(
         id: BookingId,
         user_id: UserId,
-        house: &House,
+        show: &ShowWithLayout,
         seats: Vec<SeatNo>,
         fingerprint: i64,
     ) -> Self {
         let mut draft = Self {
             id,
-            show_id: house.show.id.clone(),
-            show_key: house.show.key,
+            show_id: show.id.clone(),
+            show_key: show.key,
             user_id,
             status: Status::PendingPayment,
             prices: vec![],
             seats: vec![],
-            extras: house.show.extras.clone(),
+            extras: show.extras.clone(),
             amount: 0,
             fingerprint,
             created_at: Moment::UNIX_EPOCH,
-            expires_at: Moment::UNIX_EPOCH + seconds(house.show.terms.hold_seconds),
+            expires_at: Moment::UNIX_EPOCH + seconds(show.terms.hold_seconds),
             grace_until: None,
-            user_cap: house.show.terms.max_seats_per_user as i32,
+            user_cap: show.terms.max_seats_per_user as i32,
             extended: false,
             payment_pending: false,
             box_office: false,
         };
-        draft.seat_draft(house, seats);
+        draft.seat_draft(show, seats);
         draft
     }
 
-    pub fn seat_draft(&mut self, house: &House, seats: Vec<SeatNo>) {
-        (self.prices, self.seats) = (seats.iter().map(|&seat| house.price(seat)).collect(), seats);
+    pub fn seat_draft(&mut self, show: &ShowWithLayout, seats: Vec<SeatNo>) {
+        self.prices = seats.iter().map(|&seat| show.price(seat)).collect();
+        self.seats = seats;
         self.add_up();
     }
 
@@ -184,7 +186,8 @@ impl Booking {
     }
 
     pub fn begin(&mut self, now: Moment) {
-        (self.created_at, self.expires_at) = (now, now + self.hold_time());
+        self.created_at = now;
+        self.expires_at = now + self.hold_time();
     }
 
     /// Until when the fan may change the hold, or start to pay.
@@ -227,7 +230,7 @@ impl Booking {
     }
 
     /// Seats that stay keep their price; new ones cost what they do now.
-    pub fn swap(&mut self, house: &House, seats: &[SeatNo], now: Moment) -> Ruling {
+    pub fn swap(&mut self, show: &ShowWithLayout, seats: &[SeatNo], now: Moment) -> Ruling {
         self.require_held(now)?;
         if seats == self.seats {
             return Ok(None);
@@ -237,18 +240,17 @@ impl Booking {
         }
         let kept = |seat| self.seats.binary_search(seat).ok();
         if !self.box_office && seats.iter().any(|seat| kept(seat).is_none()) {
-            house.show.check_on_sale(now)?;
+            show.check_on_sale(now)?;
         }
-        let price =
-            |seat| kept(seat).map_or_else(|| house.price(*seat), |index| self.prices[index]);
+        let price = |seat| kept(seat).map_or_else(|| show.price(*seat), |index| self.prices[index]);
         self.prices = seats.iter().map(price).collect();
-        let from = house
+        let from = show
             .layout
             .ids(&std::mem::replace(&mut self.seats, seats.to_vec()));
         self.add_up();
         Ok(Some(Event::SeatsSwapped {
             from,
-            to: house.layout.ids(seats),
+            to: show.layout.ids(seats),
             amount: self.amount,
         }))
     }
@@ -296,10 +298,8 @@ impl Booking {
         if payment_pending {
             self.keep_to_ceiling(show, now);
             // No gateway can say when the caller's own payment is over.
-            (self.payment_pending, self.grace_until) = (
-                true,
-                self.extras.is_offer.then(|| self.expires_at - HANDOVER),
-            );
+            self.payment_pending = true;
+            self.grace_until = self.extras.is_offer.then(|| self.expires_at - HANDOVER);
         } else {
             self.grant_grace(show);
         }
@@ -349,9 +349,10 @@ impl Booking {
         }
     }
 
-    pub fn settle(&mut self, house: &House, payment: &Payment, verdict: Verdict) -> Event {
-        let (payment_id, payment_reference, amount) =
-            (payment.id, payment.reference.clone(), payment.amount);
+    pub fn settle(&mut self, show: &ShowWithLayout, payment: &Payment, verdict: Verdict) -> Event {
+        let payment_id = payment.id;
+        let payment_reference = payment.reference.clone();
+        let amount = payment.amount;
         if verdict != Verdict::Accepted {
             return Event::PaymentRefused {
                 payment_id,
@@ -362,7 +363,7 @@ impl Booking {
         }
         self.status = Status::Confirmed;
         Event::Confirmed {
-            seats: house.layout.ids(&self.seats),
+            seats: show.layout.ids(&self.seats),
             payment_id,
             payment_reference,
             amount,

@@ -41,7 +41,7 @@ impl Caller {
         self.role == Role::Admin || self.user.as_ref().is_none_or(|user| user == owner)
     }
 
-    /// Passes the operator's own systems, and stops a fan.
+    /// RoomTokens the operator's own systems, and stops a fan.
     pub fn require_backend(&self) -> Result<(), Refusal> {
         match self.role {
             Role::Admin | Role::Booking | Role::System => Ok(()),

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Booking, Decimal, Event, House, Moment, Money, Preset, Refusal, Role, Ruling, SeatNo, Status,
-    Text, within,
+    Booking, Decimal, Event, Moment, Money, Preset, Refusal, Role, Ruling, SeatNo, ShowWithLayout,
+    Status, Text, within,
 };
 
 pub type Cancellation = Preset<CancellationPreset, Tiers>;
@@ -92,24 +92,24 @@ pub struct CancelOrder {
 
 impl Booking {
     /// What its fan would get back for cancelling all of it now, if they may.
-    pub fn refund_if_cancelled(&self, house: &House, now: Moment) -> Option<Money> {
+    pub fn refund_if_cancelled(&self, show: &ShowWithLayout, now: Moment) -> Option<Money> {
         let percent = self
-            .fans_percent(house, now)
+            .fans_percent(show, now)
             .ok()
             .filter(|_| self.status == Status::Confirmed)?;
         Some(self.refund_for(&self.seats, percent, false))
     }
 
-    fn fans_percent(&self, house: &House, now: Moment) -> Result<Decimal, Refusal> {
+    fn fans_percent(&self, show: &ShowWithLayout, now: Moment) -> Result<Decimal, Refusal> {
         match self
             .extras
             .cancellation
-            .refund_percent(house.show.starts_at - now)
+            .refund_percent(show.starts_at - now)
         {
             None => Err(Refusal::CancellationNotAllowed(
                 "it was sold as not cancellable",
             )),
-            Some(_) if now >= house.show.starts_at => {
+            Some(_) if now >= show.starts_at => {
                 Err(Refusal::CancellationNotAllowed("the show has begun"))
             }
             Some(percent) => Ok(percent),
@@ -118,7 +118,8 @@ impl Booking {
 
     /// Rounded a seat at a time, so that cancelling in parts gives the same as cancelling at once.
     fn refund_for(&self, seats: &[SeatNo], percent: Decimal, all_charges: bool) -> Money {
-        let (bill, bought) = (self.bill(), self.bought());
+        let bill = self.bill();
+        let bought = self.bought();
         let cancelled = bought
             .iter()
             .enumerate()
@@ -128,7 +129,13 @@ impl Booking {
             .sum()
     }
 
-    pub fn cancel(&mut self, house: &House, by: Role, order: &CancelOrder, now: Moment) -> Ruling {
+    pub fn cancel(
+        &mut self,
+        show: &ShowWithLayout,
+        by: Role,
+        order: &CancelOrder,
+        now: Moment,
+    ) -> Ruling {
         match self.status {
             Status::Confirmed => {}
             Status::Cancelled => return Ok(None),
@@ -136,17 +143,15 @@ impl Booking {
                 return Err(Refusal::NotConfirmed);
             }
         }
-        let (bought, mut seats) = (
-            self.bought(),
-            order.seats.clone().unwrap_or_else(|| self.seats.clone()),
-        );
+        let bought = self.bought();
+        let mut seats = order.seats.clone().unwrap_or_else(|| self.seats.clone());
         if let Some(&stranger) = seats
             .iter()
             .find(|seat| bought.binary_search_by_key(seat, |(seat, _)| seat).is_err())
         {
             return Err(Refusal::invalid(format!(
                 "seats: {} is not in this booking",
-                house.layout.seat(stranger).id
+                show.layout.seat(stranger).id
             )));
         }
         seats.retain(|seat| self.seats.binary_search(seat).is_ok());
@@ -158,13 +163,13 @@ impl Booking {
                 let by_policy = self
                     .extras
                     .cancellation
-                    .refund_percent(house.show.starts_at - now);
+                    .refund_percent(show.starts_at - now);
                 order
                     .refund_percent
                     .or(by_policy)
                     .unwrap_or(Decimal::HUNDRED)
             }
-            Role::Booking | Role::Fan | Role::Scanner => self.fans_percent(house, now)?,
+            Role::Booking | Role::Fan | Role::Scanner => self.fans_percent(show, now)?,
         };
         let refund_amount = self.refund_for(&seats, percent, order.all_charges);
 
@@ -178,7 +183,7 @@ impl Booking {
             Arc::make_mut(&mut self.extras).cancelled_items.extend(gone);
         }
         Ok(Some(Event::Cancelled {
-            seats: house.layout.ids(&seats),
+            seats: show.layout.ids(&seats),
             refund_amount,
             reason: order.reason.clone(),
             show_cancelled: order.show_cancelled,

@@ -101,7 +101,7 @@ pub enum Event {
 }
 
 impl Event {
-    pub fn is_news_for_the_fan(&self) -> bool {
+    pub fn is_told_to_the_fan(&self) -> bool {
         matches!(
             self,
             Self::Confirmed { .. }

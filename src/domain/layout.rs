@@ -136,7 +136,8 @@ impl Layout {
                 self.add_seat(section, row, column as u32, &seat)?;
             }
         }
-        let (section, label) = (self.sections.len(), row.label.clone());
+        let section = self.sections.len();
+        let label = row.label.clone();
         let category_bits = self.seats[first as usize..]
             .iter()
             .fold(0, |bits, seat| bits | 1 << (seat.category % 64));

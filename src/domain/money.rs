@@ -25,10 +25,8 @@ impl Currency {
 
     /// As in `INR 650.00`.
     pub fn spell(self, amount: Money) -> String {
-        let (digits, unit) = (
-            usize::from(self.decimals()),
-            10_i64.pow(self.decimals().into()),
-        );
+        let digits = usize::from(self.decimals());
+        let unit = 10_i64.pow(self.decimals().into());
         let fraction = if digits == 0 {
             String::new()
         } else {
@@ -131,7 +129,9 @@ pub fn share_out(total: Money, weights: &[Money]) -> Vec<Money> {
     let weights = weights
         .iter()
         .map(|&weight| if is_even { 1 } else { weight as u128 });
-    let (whole, mut weighed, mut given) = (weights.clone().sum(), 0, 0);
+    let whole = weights.clone().sum();
+    let mut weighed = 0;
+    let mut given = 0;
     let part = |weight| {
         weighed += weight;
         let so_far = divide(total as u128 * weighed, whole);

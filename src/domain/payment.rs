@@ -139,8 +139,10 @@ impl Payment {
 
     /// A gateway's payment that bought nothing is owed back whole. The caller refunds its own.
     pub fn settle(&mut self, verdict: Verdict, now: Moment) {
-        (self.status, self.outcome, self.settled_at, self.check_at) =
-            (PaymentStatus::Captured, Some(verdict), Some(now), None);
+        self.status = PaymentStatus::Captured;
+        self.outcome = Some(verdict);
+        self.settled_at = Some(now);
+        self.check_at = None;
         if verdict != Verdict::Accepted && self.gateway.is_gateway() {
             self.owed = self.amount;
         }

@@ -87,13 +87,16 @@ impl Refund {
     }
 
     pub fn begin_again(&mut self, status: RefundStatus) {
-        (self.status, self.reference, self.failure, self.attempt) =
-            (status, None, None, self.attempt + 1);
+        self.status = status;
+        self.reference = None;
+        self.failure = None;
+        self.attempt = self.attempt + 1;
     }
 
     /// For a refund that has just come to its status.
     pub fn event(&self) -> Option<Event> {
-        let (refund_id, amount) = (self.id, self.amount);
+        let refund_id = self.id;
+        let amount = self.amount;
         match self.status {
             RefundStatus::Succeeded => Some(Event::Refunded { refund_id, amount }),
             RefundStatus::Failed => Some(Event::RefundFailed { refund_id, amount }),
@@ -138,9 +141,11 @@ pub fn absorb_refund(
         report.status
     };
     if reported >= known {
-        (refund.status, refund.failure) = (reported, report.failure.clone());
+        refund.status = reported;
+        refund.failure = report.failure.clone();
     }
-    (refund.reference, refund.amount) = (Some(report.reference.clone()), report.amount);
+    refund.reference = Some(report.reference.clone());
+    refund.amount = report.amount;
 }
 
 /// Makes a payment's refunds add up to what is owed. Those made elsewhere count towards it.

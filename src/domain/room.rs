@@ -90,7 +90,7 @@ struct Cohort {
 
 /// How the shows behind a room are selling.
 #[derive(Clone, Copy)]
-pub struct Shop {
+pub struct RoomSales {
     pub availability: Availability,
     /// Of the shows that are on sale now, if any is.
     pub on_sale: Option<Availability>,
@@ -146,13 +146,13 @@ impl Room {
 
     /// Lets in as many as the time since the last step allows, and returns how many. `finished` counts those
     /// who have bought, from `lapsed` on. `shop` is `None` when it cannot be reached.
-    pub fn admit(&mut self, finished: u32, shop: Option<Shop>, now: Moment) -> u32 {
+    pub fn admit(&mut self, finished: u32, sales: Option<RoomSales>, now: Moment) -> u32 {
         let (Some(door), terms) = (&mut self.door, &self.terms) else {
             return 0;
         };
-        let share = match shop
+        let share = match sales
             .filter(|_| !terms.paused)
-            .and_then(|shop| Some((shop.on_sale?, shop.has_waitlist)))
+            .and_then(|sales| Some((sales.on_sale?, sales.has_waitlist)))
         {
             None | Some((Availability::SoldOut, false)) => 0.0,
             Some((Availability::AllHeld, _)) => TRICKLE,
@@ -164,10 +164,8 @@ impl Room {
             .clamp(0.0, 2.0);
         // What was not used is not saved up for a rush.
         door.credit = door.credit.min(1.0) + per_second * elapsed;
-        let (front, allowed) = (
-            door.front(),
-            if share > 0.0 { door.credit as u32 } else { 0 },
-        );
+        let front = door.front();
+        let allowed = if share > 0.0 { door.credit as u32 } else { 0 };
         let inside = (front - door.lapsed).saturating_sub(finished);
         let admitted = allowed
             .min(terms.max_active.saturating_sub(inside))
@@ -186,7 +184,7 @@ impl Room {
         }
         door.credit -= f64::from(admitted);
         door.active = inside + admitted;
-        door.availability = shop.map_or(door.availability, |shop| shop.availability);
+        door.availability = sales.map_or(door.availability, |sales| sales.availability);
         admitted
     }
 
@@ -225,10 +223,8 @@ impl Room {
 
     /// At the pace of the admissions that are still running, or at the full rate while those are too few to tell.
     pub fn wait_seconds(&self, position: u32, now: Moment) -> Option<u32> {
-        let (door, rate) = (
-            self.door.as_ref().filter(|_| !self.terms.paused)?,
-            f64::from(self.terms.admit_per_minute) / 60.0,
-        );
+        let door = self.door.as_ref().filter(|_| !self.terms.paused)?;
+        let rate = f64::from(self.terms.admit_per_minute) / 60.0;
         let span = door
             .cohorts
             .front()
@@ -291,8 +287,8 @@ mod tests {
         room
     }
 
-    fn shop(availability: Availability) -> Option<Shop> {
-        Some(Shop {
+    fn sales(availability: Availability) -> Option<RoomSales> {
+        Some(RoomSales {
             availability,
             on_sale: Some(availability),
             has_waitlist: false,
@@ -301,25 +297,26 @@ mod tests {
 
     #[test]
     fn the_rate_follows_the_shop_and_not_the_number_of_steps() {
-        let in_a_minute = |every_ms: i64, shop| {
+        let in_a_minute = |every_ms: i64, sales| {
             let mut room = room(600, 5_000);
             (1..=60_000 / every_ms)
-                .map(|step| room.admit(0, shop, at(step * every_ms)))
+                .map(|step| room.admit(0, sales, at(step * every_ms)))
                 .sum::<u32>()
         };
         for every_ms in [50, 500, 1_000] {
-            assert!((600..=601).contains(&in_a_minute(every_ms, shop(Availability::Available))));
-            assert!((60..=61).contains(&in_a_minute(every_ms, shop(Availability::AllHeld))));
+            assert!((600..=601).contains(&in_a_minute(every_ms, sales(Availability::Available))));
+            assert!((60..=61).contains(&in_a_minute(every_ms, sales(Availability::AllHeld))));
         }
         assert_eq!(
-            [shop(Availability::SoldOut), None].map(|shop| in_a_minute(500, shop)),
+            [sales(Availability::SoldOut), None].map(|sales| in_a_minute(500, sales)),
             [0, 0]
         );
     }
 
     #[test]
     fn room_is_made_by_those_who_buy_and_those_who_run_out_of_time() {
-        let (mut room, open) = (room(60_000, 5), shop(Availability::Available));
+        let mut room = room(60_000, 5);
+        let open = sales(Availability::Available);
         assert_eq!(
             [(0, 1_000), (0, 2_000), (2, 3_000)].map(|(finished, ms)| room.admit(
                 finished,

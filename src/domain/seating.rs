@@ -5,7 +5,7 @@ use std::ops::Range;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::{Accessible, SeatNo, Vacancy, Wish};
+use super::{Accessible, BestAvailable, FreeSeats, SeatNo};
 
 /// A row further from the best one is as bad as this many half seats further from the middle.
 const ROW_COST: u32 = 4;
@@ -13,31 +13,33 @@ const ALTERNATIVES: usize = 3;
 /// Alternatives are drawn from this many of the nearest runs, so that losers do not all meet again.
 const DRAWN_FROM: usize = 24;
 
-impl Vacancy {
+impl FreeSeats {
     /// In layout order. `rows_passed_over` lets a party that keeps meeting others look further afield.
-    pub fn best(&mut self, wish: Wish, rows_passed_over: usize) -> Option<Vec<SeatNo>> {
+    pub fn best(&mut self, wanted: BestAvailable, rows_passed_over: usize) -> Option<Vec<SeatNo>> {
         let further = (rows_passed_over > 0)
-            .then(|| self.best_run(wish, rows_passed_over))
+            .then(|| self.best_run(wanted, rows_passed_over))
             .flatten();
-        match further.or_else(|| self.best_run(wish, 0)) {
+        match further.or_else(|| self.best_run(wanted, 0)) {
             Some(run) => Some(run.collect()),
-            None if wish.together => None,
-            None => self.fewest_groups(wish),
+            None if wanted.together => None,
+            None => self.fewest_groups(wanted),
         }
     }
 
-    fn best_run(&self, wish: Wish, rows_passed_over: usize) -> Option<Range<SeatNo>> {
-        let (layout, mut best) = (&self.layout, None);
+    fn best_run(&self, wanted: BestAvailable, rows_passed_over: usize) -> Option<Range<SeatNo>> {
+        let layout = &self.layout;
+        let mut best = None;
         let rows = layout
             .preferred_rows
             .iter()
-            .filter(|&&row| self.may_suit(row, &wish));
+            .filter(|&&row| self.may_suit(row, &wanted));
         for &index in rows.skip(rows_passed_over) {
-            let (row, rank) = (&layout.rows[index], layout.rank_of(index));
+            let row = &layout.rows[index];
+            let rank = layout.rank_of(index);
             if best.is_some_and(|(cost, _)| cost <= (false, rank, ROW_COST * row.remoteness)) {
                 break;
             }
-            for run in self.runs(index, wish) {
+            for run in self.runs(index, wanted) {
                 let off_centre = self.middle(&run).abs_diff(self.middle(&row.seats));
                 let cost = (
                     self.strands_a_seat(&run),
@@ -49,26 +51,27 @@ impl Vacancy {
                 }
             }
         }
-        best.map(|(_, first)| first..first + wish.count as SeatNo)
+        best.map(|(_, first)| first..first + wanted.count as SeatNo)
     }
 
     /// Taking the longest run each time makes the fewest groups.
-    fn fewest_groups(&mut self, wish: Wish) -> Option<Vec<SeatNo>> {
-        let (mut seats, mut group) = (Vec::new(), wish);
+    fn fewest_groups(&mut self, wanted: BestAvailable) -> Option<Vec<SeatNo>> {
+        let mut seats = Vec::new();
+        let mut group = wanted;
         while group.count > 0 {
             match self.best_run(group, 0) {
                 Some(run) => {
                     seats.extend(run);
                     self.set_free(&seats, false);
-                    let left = wish.count - seats.len() as u32;
+                    let left = wanted.count - seats.len() as u32;
                     group = match group.accessible {
                         // The group with the accessible seat may be shorter than those that follow.
-                        Accessible::AtLeastOne => Wish {
+                        Accessible::AtLeastOne => BestAvailable {
                             count: left,
                             accessible: Accessible::Any,
-                            ..wish
+                            ..wanted
                         },
-                        _ => Wish {
+                        _ => BestAvailable {
                             count: group.count.min(left),
                             ..group
                         },
@@ -79,7 +82,7 @@ impl Vacancy {
         }
         self.set_free(&seats, true);
         seats.sort_unstable();
-        (seats.len() == wish.count as usize).then_some(seats)
+        (seats.len() == wanted.count as usize).then_some(seats)
     }
 
     /// In half seats from the row's left end.
@@ -91,22 +94,23 @@ impl Vacancy {
     /// Those of one row come together, and near rows first.
     fn runs_near(&self, seats: &[SeatNo]) -> impl Iterator<Item = (bool, u32, Range<SeatNo>)> {
         let first = self.layout.seat(seats[0]);
-        let wish = Wish {
+        let wanted = BestAvailable {
             count: seats.len() as u32,
             category: Some(first.category),
             accessible: seats
                 .iter()
                 .any(|&seat| self.layout.seat(seat).accessible)
                 .into(),
-            ..Wish::default()
+            ..BestAvailable::default()
         };
-        let (home, rows) = (first.row as usize, self.layout.rows.len());
-        let middle = 2 * first.column + wish.count - 1;
+        let home = first.row as usize;
+        let rows = self.layout.rows.len();
+        let middle = 2 * first.column + wanted.count - 1;
         let outwards = (1..=rows).flat_map(move |step| [home + step - 1, home.wrapping_sub(step)]);
         outwards
-            .filter(move |&row| row < rows && self.may_suit(row, &wish))
+            .filter(move |&row| row < rows && self.may_suit(row, &wanted))
             .flat_map(move |row| {
-                self.runs(row, wish).map(move |run| {
+                self.runs(row, wanted).map(move |run| {
                     let distance =
                         ROW_COST * row.abs_diff(home) as u32 + self.middle(&run).abs_diff(middle);
                     (self.strands_a_seat(&run), distance, run)
@@ -159,14 +163,14 @@ mod tests {
     use super::*;
 
     /// A string a row: `.` is free, `x` taken, `w` free and accessible, and a space an aisle.
-    fn house(rows: &[&str]) -> Vacancy {
+    fn hall(rows: &[&str]) -> FreeSeats {
         let place = |(column, mark)| match mark {
             ' ' => Value::Null,
             _ => json!({"number": format!("{column}"), "accessible": mark == 'w'}),
         };
         let row = |(label, row): (char, &&str)| json!({"label": label, "category": "Gold", "seats": (1..).zip(row.chars()).map(place).collect::<Value>()});
         let layout = Arc::new(layout_of(('A'..).zip(rows).map(row).collect()).unwrap());
-        let mut vacancy = Vacancy::new(
+        let mut free_seats = FreeSeats::new(
             layout,
             &Bitmaps {
                 held: vec![0; 99],
@@ -178,22 +182,21 @@ mod tests {
             .match_indices('x')
             .map(|(seat, _)| seat as SeatNo)
             .collect();
-        vacancy.set_free(&taken, false);
-        vacancy
+        free_seats.set_free(&taken, false);
+        free_seats
     }
 
-    fn best(rows: &[&str], wish: Wish) -> String {
-        let mut house = house(rows);
-        house
-            .best(wish, 0)
-            .map_or("none".into(), |seats| house.layout.ids(&seats).join(" "))
+    fn best(rows: &[&str], wanted: BestAvailable) -> String {
+        let mut hall = hall(rows);
+        hall.best(wanted, 0)
+            .map_or("none".into(), |seats| hall.layout.ids(&seats).join(" "))
     }
 
-    fn party(count: u32) -> Wish {
-        Wish {
+    fn party(count: u32) -> BestAvailable {
+        BestAvailable {
             count,
             together: true,
-            ..Wish::default()
+            ..BestAvailable::default()
         }
     }
 
@@ -212,7 +215,7 @@ mod tests {
         assert_eq!(
             best(
                 &["w....."],
-                Wish {
+                BestAvailable {
                     accessible: true.into(),
                     ..party(2)
                 }
@@ -222,7 +225,7 @@ mod tests {
         assert_eq!(
             best(
                 &["w. w."],
-                Wish {
+                BestAvailable {
                     accessible: true.into(),
                     together: false,
                     ..party(4)
@@ -237,7 +240,7 @@ mod tests {
         assert_eq!(
             best(
                 &[".x...x.x.."],
-                Wish {
+                BestAvailable {
                     together: false,
                     ..party(5)
                 }
@@ -247,7 +250,7 @@ mod tests {
         assert_eq!(
             best(
                 &[".x.."],
-                Wish {
+                BestAvailable {
                     together: false,
                     ..party(4)
                 }
@@ -266,22 +269,20 @@ mod tests {
                     .collect::<String>()
             };
             let rows = [row() + "x", row(), row()];
-            let (mut house, count) = (
-                house(&rows.each_ref().map(String::as_str)),
-                random.random_range(1..6),
-            );
+            let mut hall = hall(&rows.each_ref().map(String::as_str));
+            let count = random.random_range(1..6);
             let has_run = rows.iter().any(|row| row.contains(&".".repeat(count)));
             let has_seats = rows.concat().matches('.').count() >= count;
             for (together, is_possible) in [(true, has_run), (false, has_seats)] {
-                let seats = house.best(
-                    Wish {
+                let seats = hall.best(
+                    BestAvailable {
                         together,
                         ..party(count as u32)
                     },
                     random.random_range(0..3),
                 );
                 assert_eq!(seats.is_some(), is_possible, "{count} in {rows:?}");
-                assert!(seats.iter().flatten().all(|&seat| house.is_free(seat)));
+                assert!(seats.iter().flatten().all(|&seat| hall.is_free(seat)));
             }
         }
     }
@@ -289,7 +290,7 @@ mod tests {
     #[test]
     fn no_alternative_strands_a_seat_while_another_would_not() {
         assert_eq!(
-            house(&["xx...", "..", ".."])
+            hall(&["xx...", "..", ".."])
                 .alternatives(&[0, 1], &mut StdRng::seed_from_u64(1))
                 .iter()
                 .map(|run| run.start)
@@ -300,11 +301,11 @@ mod tests {
 
     #[test]
     fn an_orphan_is_a_seat_that_the_choice_itself_leaves_alone() {
-        let house = house(&[".x..... ."]);
+        let hall = hall(&[".x..... ."]);
         assert_eq!(
-            [&[3, 4][..], &[2, 3], &[2, 4], &[5]].map(|seats| house.orphans_of(seats)),
+            [&[3, 4][..], &[2, 3], &[2, 4], &[5]].map(|seats| hall.orphans_of(seats)),
             [vec![2], vec![], vec![3], vec![6]]
         );
-        assert_eq!(house.tidy_choice(&[3, 4]), Some(2..4));
+        assert_eq!(hall.tidy_choice(&[3, 4]), Some(2..4));
     }
 }

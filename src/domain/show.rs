@@ -1,7 +1,7 @@
 //! A show: what its publisher sets, and the rules that follow from it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{Range, RangeInclusive};
+use std::ops::{Deref, Range, RangeInclusive};
 use std::sync::Arc;
 
 use chrono_tz::Tz;
@@ -261,14 +261,22 @@ impl Show {
 
 /// A show with its seats.
 #[derive(Clone, Debug)]
-pub struct House {
+pub struct ShowWithLayout {
     pub show: Arc<Show>,
     pub layout: Arc<Layout>,
     /// Which of the price list's levels is in force. Only the seat map knows, so it starts at the lowest.
     pub demand_level: usize,
 }
 
-impl House {
+impl Deref for ShowWithLayout {
+    type Target = Show;
+
+    fn deref(&self) -> &Show {
+        &self.show
+    }
+}
+
+impl ShowWithLayout {
     pub fn new(show: Arc<Show>, layout: Arc<Layout>) -> Self {
         Self {
             show,

@@ -8,9 +8,11 @@ const ROUNDS: u8 = 8;
 /// `docs/waiting-room.md` gives it to those who want to check their place.
 pub(super) fn shuffled(seed: &[u8], count: u32, number: u32) -> u32 {
     let half_bits = (u32::BITS - count.leading_zeros()).div_ceil(2).max(2);
-    let (mask, mut place) = ((1 << half_bits) - 1, number);
+    let mask = (1 << half_bits) - 1;
+    let mut place = number;
     loop {
-        let (mut left, mut right) = (place >> half_bits, place & mask);
+        let mut left = place >> half_bits;
+        let mut right = place & mask;
         for round in 0..ROUNDS {
             let hash = Sha256::new()
                 .chain_update(seed)

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::seal::part;
-use super::{Booking, BookingId, Event, House, Refusal, Seal, SeatNo, ShowKey, Status};
+use super::signer::part;
+use super::{Booking, BookingId, Event, Refusal, SeatNo, ShowKey, ShowWithLayout, Signer, Status};
 
 /// One seat of one booking. It stays the same when the ticket is reissued.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -71,7 +71,7 @@ pub struct Ticket {
 }
 
 /// What a genuine code says.
-pub struct Stub {
+pub struct DecodedTicket {
     pub ticket: TicketId,
     pub show: ShowKey,
     /// How often the ticket had been reissued.
@@ -92,15 +92,15 @@ pub enum TicketFault {
     Reissued,
 }
 
-pub struct TicketCodes(Seal);
+pub struct TicketCodes(Signer);
 
 impl TicketCodes {
     pub fn new(keys: &[String]) -> Self {
-        Self(Seal::new("ticket", keys))
+        Self(Signer::new("ticket", keys))
     }
 
     /// None unless the booking is a sale.
-    pub fn tickets(&self, booking: &Booking, house: &House) -> Vec<Ticket> {
+    pub fn tickets(&self, booking: &Booking, show: &ShowWithLayout) -> Vec<Ticket> {
         let ticket = |&seat: &SeatNo| {
             let body = [
                 &booking.id.0.as_bytes()[..],
@@ -109,13 +109,13 @@ impl TicketCodes {
                 &seat.to_be_bytes()[1..],
             ];
             // Capitals and digits pack tightest into a QR code: 66 of them are 33 modules, a quarter of which may be lost.
-            let code = BASE32_NOPAD.encode(&self.0.seal(&[], body.concat()));
+            let code = BASE32_NOPAD.encode(&self.0.sign(&[], body.concat()));
             Ticket {
                 id: TicketId {
                     booking: booking.id,
                     seat,
                 },
-                seat: house.layout.seat(seat).id.clone(),
+                seat: show.layout.seat(seat).id.clone(),
                 code,
                 checked_in_at: None,
             }
@@ -129,8 +129,8 @@ impl TicketCodes {
     }
 
     /// A scanner that types as a keyboard may change the case, and add a line break.
-    pub fn read(&self, code: &str) -> Option<Stub> {
-        let body: [u8; 29] = self.0.open(
+    pub fn read(&self, code: &str) -> Option<DecodedTicket> {
+        let body: [u8; 29] = self.0.verify(
             &[],
             &BASE32_NOPAD
                 .decode(code.trim().to_ascii_uppercase().as_bytes())
@@ -140,7 +140,7 @@ impl TicketCodes {
             booking: BookingId(Uuid::from_bytes(part(&body, 0))),
             seat: SeatNo::from_be_bytes([0, body[26], body[27], body[28]]),
         };
-        Some(Stub {
+        Some(DecodedTicket {
             ticket,
             show: ShowKey(i64::from_be_bytes(part(&body, 16))),
             issue: u16::from_be_bytes(part(&body, 24)),
@@ -162,7 +162,7 @@ impl Booking {
         }
     }
 
-    pub fn reissue(&mut self, house: &House, seat: SeatNo) -> Result<Event, Refusal> {
+    pub fn reissue(&mut self, show: &ShowWithLayout, seat: SeatNo) -> Result<Event, Refusal> {
         self.require_ticket(seat)?;
         let issue = self
             .issue_of(seat)
@@ -170,7 +170,7 @@ impl Booking {
             .ok_or(Refusal::InUse("the ticket has been reissued too often"))?;
         Arc::make_mut(&mut self.extras).reissues.insert(seat, issue);
         Ok(Event::TicketReissued {
-            seat: house.layout.seat(seat).id.clone(),
+            seat: show.layout.seat(seat).id.clone(),
         })
     }
 }

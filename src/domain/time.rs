@@ -56,7 +56,8 @@ impl ShowTime {
             Self::Local(time) => match zone.from_local_datetime(&time) {
                 MappedLocalTime::Single(time) => time,
                 MappedLocalTime::Ambiguous(first, second) => {
-                    let (first, second) = (first.to_rfc3339(), second.to_rfc3339());
+                    let first = first.to_rfc3339();
+                    let second = second.to_rfc3339();
                     return Err(Refusal::invalid(format!(
                         "{field}: a clock change repeats {time} in {zone}; write {first} or {second}"
                     )));

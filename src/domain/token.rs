@@ -5,7 +5,7 @@ use hmac::{Hmac, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-use super::seal::derive_keys;
+use super::signer::derive_keys;
 use super::{Moment, Refusal, UserId};
 
 /// `{"typ":"JWT","alg":"HS256"}`, and the dot after it.
@@ -76,10 +76,8 @@ mod tests {
     fn a_token_is_the_one_that_pyjwt_makes_and_holds_for_its_time_and_any_listed_key() {
         let tokens =
             |keys: &[&str]| FanTokens::new(&keys.iter().map(|&key| key.into()).collect::<Vec<_>>());
-        let (asha, [now, end]) = (
-            "asha".parse().unwrap(),
-            [0, 3_600].map(|seconds| Moment::from_timestamp(seconds, 0).unwrap()),
-        );
+        let asha = "asha".parse().unwrap();
+        let [now, end] = [0, 3_600].map(|seconds| Moment::from_timestamp(seconds, 0).unwrap());
         let token = tokens(&["old"]).sign(&asha, end);
         assert_eq!(
             token,

@@ -8,7 +8,8 @@ use utoipa::ToSchema;
 
 use super::booking::seconds;
 use super::{
-    Booking, BookingId, Contact, Counts, Event, House, Layout, Line, Moment, SeatNo, Status, UserId,
+    Booking, BookingId, Contact, Counts, Event, Layout, Line, Moment, SeatNo, ShowWithLayout,
+    Status, UserId,
 };
 
 /// How long an offer's seats are kept past its deadline, for a worker to pass them on.
@@ -58,24 +59,23 @@ impl WaitlistEntry {
     }
 
     /// A draft, at the prices of a full house. `key` is never used again.
-    pub fn draft_offer(&self, house: &House, seats: Vec<SeatNo>, key: &Line) -> Booking {
-        let demand_level = house.show.price_list.demand_level(Counts {
+    pub fn draft_offer(&self, show: &ShowWithLayout, seats: Vec<SeatNo>, key: &Line) -> Booking {
+        let demand_level = show.price_list.demand_level(Counts {
             sold: 1,
             ..Counts::default()
         });
-        let house = House {
+        let show = ShowWithLayout {
             demand_level,
-            ..house.clone()
+            ..show.clone()
         };
         let mut offer = Booking::draft(
             BookingId::new(&self.user_id, key),
             self.user_id.clone(),
-            &house,
+            &show,
             seats,
             0,
         );
-        offer.expires_at =
-            offer.created_at + seconds(house.show.terms.waitlist_offer_seconds) + HANDOVER;
+        offer.expires_at = offer.created_at + seconds(show.terms.waitlist_offer_seconds) + HANDOVER;
         Arc::make_mut(&mut offer.extras).is_offer = true;
         offer.set_contact(self.contact.as_ref());
         offer
@@ -84,10 +84,10 @@ impl WaitlistEntry {
 
 impl Booking {
     /// Sets the fan's deadline on an offer that has just been made.
-    pub fn make_offer(&mut self, house: &House) -> Event {
-        self.grace_until = Some((self.expires_at - HANDOVER).min(house.show.sale.end));
+    pub fn make_offer(&mut self, show: &ShowWithLayout) -> Event {
+        self.grace_until = Some((self.expires_at - HANDOVER).min(show.sale.end));
         Event::Offered {
-            seats: house.layout.ids(&self.seats),
+            seats: show.layout.ids(&self.seats),
             hold_expires_at: self.fans_deadline(),
         }
     }

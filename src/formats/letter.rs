@@ -3,8 +3,8 @@
 use compact_str::CompactString;
 use html_escape::encode_text;
 
-use super::Billing;
-use crate::domain::{Booking, Event, House, Status};
+use super::ShowNames;
+use crate::domain::{Booking, Event, ShowWithLayout, Status};
 
 const SEATS_NAMED: usize = 12;
 
@@ -21,11 +21,11 @@ impl Letter {
     pub fn about(
         event: &Event,
         booking: &Booking,
-        house: &House,
-        billing: &Billing,
+        show: &ShowWithLayout,
+        names: &ShowNames,
         operator: &str,
     ) -> Option<Self> {
-        let (show, own) = (&house.show, house.layout.ids(&booking.seats));
+        let own = show.layout.ids(&booking.seats);
         let money = |amount| show.terms.currency.spell(amount);
         let refund = |amount| {
             if amount > 0 {
@@ -82,14 +82,14 @@ impl Letter {
             .as_ref()
             .and_then(|contact| contact.name.as_ref());
         Some(Self {
-            subject: format!("{subject}: {}", billing.title),
+            subject: format!("{subject}: {}", names.title),
             operator: operator.into(),
             greeting: name.map_or("Hello,".into(), |name| format!("Hello {name},")),
             news,
             facts: [
-                ("Show", billing.title.to_string()),
+                ("Show", names.title.to_string()),
                 ("When", show.spell_time(show.starts_at)),
-                ("Where", format!("{}, {}", billing.theatre, billing.screen)),
+                ("Where", format!("{}, {}", names.theatre, names.screen)),
                 ("Seats", list(seats)),
                 ("Booking", booking.id.reference().to_string()),
             ],

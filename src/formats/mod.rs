@@ -10,7 +10,7 @@ use crate::domain::{Line, Text};
 
 /// How a show is named to its fans.
 #[derive(Clone)]
-pub struct Billing {
+pub struct ShowNames {
     pub title: Line,
     pub theatre: Line,
     pub address: Option<Text>,

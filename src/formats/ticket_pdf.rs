@@ -9,8 +9,8 @@ use krilla::paint::Fill;
 use krilla::surface::Surface;
 
 use super::typeset::Paragraph;
-use super::{Billing, qr};
-use crate::domain::{House, Ticket};
+use super::{ShowNames, qr};
+use crate::domain::{ShowWithLayout, Ticket};
 
 const PAGE: [f32; 2] = [300.0, 520.0];
 const MARGIN: f32 = 24.0;
@@ -20,30 +20,30 @@ const QR_TOP: f32 = 296.0;
 const BLACK: u8 = 0;
 const GREY: u8 = 96;
 
-pub fn render(operator: &str, billing: &Billing, house: &House, tickets: &[Ticket]) -> Vec<u8> {
+pub fn render(
+    operator: &str,
+    names: &ShowNames,
+    show: &ShowWithLayout,
+    tickets: &[Ticket],
+) -> Vec<u8> {
     let mut document = Document::new();
     document.set_metadata(
         Metadata::new()
-            .title(billing.title.to_string())
+            .title(names.title.to_string())
             .creator("hotseat".into()),
     );
     let heading = [
         (operator, GREY, 9.0, 14.0),
-        (&billing.title, BLACK, 20.0, 84.0),
+        (&names.title, BLACK, 20.0, 84.0),
+        (&show.spell_time(show.starts_at), BLACK, 13.0, 20.0),
         (
-            &house.show.spell_time(house.show.starts_at),
-            BLACK,
-            13.0,
-            20.0,
-        ),
-        (
-            &format!("{} · {}", billing.theatre, billing.screen),
+            &format!("{} · {}", names.theatre, names.screen),
             BLACK,
             11.0,
             31.0,
         ),
         (
-            &format!("{:.160}", billing.address.as_deref().unwrap_or_default()),
+            &format!("{:.160}", names.address.as_deref().unwrap_or_default()),
             GREY,
             9.0,
             26.0,
@@ -53,12 +53,14 @@ pub fn render(operator: &str, billing: &Billing, house: &House, tickets: &[Ticke
     for (index, ticket) in tickets.iter().enumerate() {
         let mut page = document
             .start_page_with(PageSettings::from_wh(PAGE[0], PAGE[1]).expect("it has an area"));
-        let (mut surface, mut top) = (page.surface(), MARGIN - 4.0);
+        let mut surface = page.surface();
+        let mut top = MARGIN - 4.0;
         for (paragraph, shade, size, height) in &heading {
             ink(&mut surface, *shade);
             top = paragraph.draw(&mut surface, [MARGIN, top, WIDTH, *height], *size) + 3.0;
         }
-        let (seat, layout) = (house.layout.seat(ticket.id.seat), &house.layout);
+        let seat = show.layout.seat(ticket.id.seat);
+        let layout = &show.layout;
         let section = &layout.sections[layout.rows[seat.row as usize].section].name;
         let lines = [
             (format!("Seat {}", seat.id), BLACK, 26.0, 220.0),
@@ -95,7 +97,8 @@ pub fn render(operator: &str, billing: &Billing, house: &House, tickets: &[Ticke
 
 fn draw_code(surface: &mut Surface, code: &str) {
     let qr = qr::of(code);
-    let (modules, side) = (qr.width(), QR_SIDE / qr.width() as f32);
+    let modules = qr.width();
+    let side = QR_SIDE / qr.width() as f32;
     let dark = qr
         .into_colors()
         .into_iter()

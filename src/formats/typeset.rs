@@ -66,10 +66,8 @@ impl Paragraph {
         let shapers = FACES.each_ref().map(|face| ShaperFont::new(&face.shaping));
         let mut runs: Vec<(usize, Range<usize>)> = Vec::new();
         for (start, letter) in text.char_indices() {
-            let (has_it, end) = (
-                |face: &usize| shapers[*face].nominal_glyph(letter.into()).is_some(),
-                start + letter.len_utf8(),
-            );
+            let has_it = |face: &usize| shapers[*face].nominal_glyph(letter.into()).is_some();
+            let end = start + letter.len_utf8();
             // Joiners and marks stay with what they follow.
             let current = runs
                 .last()
@@ -94,7 +92,8 @@ impl Paragraph {
 
     /// Breaks at spaces, and inside a word only if it fills a line by itself.
     fn lines(&self, ems: f32) -> Vec<&[Cluster]> {
-        let (mut lines, mut rest) = (Vec::new(), &self.clusters[..]);
+        let mut lines = Vec::new();
+        let mut rest = &self.clusters[..];
         while !rest.is_empty() {
             let widths = rest.iter().scan(0.0, |width, cluster| {
                 *width += cluster.width();
@@ -162,7 +161,8 @@ fn shape(shaper: &ShaperFont, face: usize, text: &str, run: Range<usize>) -> Vec
         .iter()
         .zip(buffer.glyph_positions())
         .collect();
-    let (em, mut end) = (FACES[face].drawing.units_per_em(), run.end);
+    let em = FACES[face].drawing.units_per_em();
+    let mut end = run.end;
     let clusters = shaped
         .chunk_by(|(a, _), (b, _)| a.cluster == b.cluster)
         .rev()

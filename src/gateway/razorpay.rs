@@ -62,7 +62,8 @@ struct Collection<T> {
 impl Try {
     /// A payment's own notes come from the fan's browser, so only its order says whose it is.
     fn capture(self, payment_id: Option<Uuid>) -> Option<Capture> {
-        let (reference, currency) = (self.order_id?, self.currency.try_into().ok()?);
+        let reference = self.order_id?;
+        let currency = self.currency.try_into().ok()?;
         (self.status == "captured" || (self.status == "refunded" && self.captured)).then_some(
             Capture {
                 reference,
@@ -173,8 +174,9 @@ impl Gateway for Razorpay {
         method: Option<&str>,
         is_repeat: bool,
     ) -> Result<Started> {
-        let (receipt, amount, currency) =
-            (payment.id.to_string(), payment.amount, payment.currency);
+        let receipt = payment.id.to_string();
+        let amount = payment.amount;
+        let currency = payment.currency;
         let found = if is_repeat {
             self.find_order(&receipt).await?
         } else {
@@ -246,7 +248,8 @@ impl Gateway for Razorpay {
     }
 
     async fn refunds_of(&self, charge: &Line, _: Currency) -> Result<Vec<GatewayRefund>> {
-        let (mut refunds, mut cursor) = (Vec::new(), None);
+        let mut refunds = Vec::new();
+        let mut cursor = None;
         loop {
             let page = self
                 .page(&["payments", charge, "refunds"], &[], cursor)

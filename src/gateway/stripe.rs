@@ -226,11 +226,10 @@ impl Gateway for Stripe {
     }
 
     async fn start(&self, payment: &Payment, method: Option<&str>, _: bool) -> Result<Started> {
-        let (id, booking) = (payment.id.to_string(), payment.booking_id.to_string());
-        let (amount, currency) = (
-            to_stripe(payment.amount, payment.currency).to_string(),
-            payment.currency.code().to_lowercase(),
-        );
+        let id = payment.id.to_string();
+        let booking = payment.booking_id.to_string();
+        let amount = to_stripe(payment.amount, payment.currency).to_string();
+        let currency = payment.currency.code().to_lowercase();
         let form = [
             ("amount", &*amount),
             ("currency", &currency),
@@ -270,10 +269,8 @@ impl Gateway for Stripe {
     }
 
     async fn refund(&self, charge: &Line, refund: &Refund, key: &str) -> Result<GatewayRefund> {
-        let (amount, tag) = (
-            to_stripe(refund.amount, refund.currency).to_string(),
-            refund.tag(),
-        );
+        let amount = to_stripe(refund.amount, refund.currency).to_string();
+        let tag = refund.tag();
         let form = [
             ("payment_intent", &**charge),
             ("amount", &amount),
@@ -286,7 +283,8 @@ impl Gateway for Stripe {
     }
 
     async fn refunds_of(&self, charge: &Line, currency: Currency) -> Result<Vec<GatewayRefund>> {
-        let (mut refunds, mut after) = (Vec::new(), None);
+        let mut refunds = Vec::new();
+        let mut after = None;
         loop {
             let page = self
                 .page(

@@ -126,13 +126,11 @@ impl Transport {
             .try_acquire()
             .map_err(|_| unavailable("too many calls are under way".into(), false))?;
         let response = request.send().await.map_err(lost)?;
-        let (status, advice) = (
-            response.status(),
-            response
-                .headers()
-                .get("stripe-should-retry")
-                .map(|advice| advice == "true"),
-        );
+        let status = response.status();
+        let advice = response
+            .headers()
+            .get("stripe-should-retry")
+            .map(|advice| advice == "true");
         let body = response.bytes().await.map_err(lost)?;
         if status.is_success() {
             return serde_json::from_slice(&body).map_err(|error| {
@@ -163,10 +161,8 @@ pub(super) mod tests {
     use super::*;
 
     pub fn access(webhook_secret: &str) -> Access {
-        let (api_base, webhook_secrets) = (
-            "http://127.0.0.1:1".parse().unwrap(),
-            vec!["other".into(), webhook_secret.into()],
-        );
+        let api_base = "http://127.0.0.1:1".parse().unwrap();
+        let webhook_secrets = vec!["other".into(), webhook_secret.into()];
         Access {
             api_base,
             public_key: None,

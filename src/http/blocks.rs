@@ -42,7 +42,7 @@ async fn put_block(
     app.engine
         .inventory
         .put_block(
-            &app.engine.catalog.house(&id).await?,
+            &app.engine.catalog.show(&id).await?,
             block_id,
             &body.0.seats,
         )
@@ -59,7 +59,7 @@ async fn get_block(
 ) -> Result<Json<Block>> {
     app.engine
         .inventory
-        .block(&app.engine.catalog.house(&id).await?, block_id)
+        .block(&app.engine.catalog.show(&id).await?, block_id)
         .await
         .map(Json)
 }
@@ -75,7 +75,7 @@ async fn list_blocks(
 ) -> Result<Json<Page<Block>>> {
     app.engine
         .inventory
-        .blocks(&app.engine.catalog.house(&id).await?, &paging)
+        .blocks(&app.engine.catalog.show(&id).await?, &paging)
         .await
         .map(Json)
 }
@@ -90,7 +90,7 @@ async fn delete_block(
 ) -> Result<StatusCode> {
     app.engine
         .inventory
-        .delete_block(&app.engine.catalog.house(&id).await?, &block_id)
+        .delete_block(&app.engine.catalog.show(&id).await?, &block_id)
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -14,7 +14,7 @@ use crate::domain::{
     BookingId, Caller, CancelOrder, Contact, Currency, Decimal, HistoryEntry, Id, Line, Payment,
     Reference, Refund, Status, Text, Ticket, UserId,
 };
-use crate::service::booking::{Filter, Record, Seated};
+use crate::service::booking::{BookingDetails, Filter, Record};
 use crate::service::{Page, Paging, Result};
 
 pub fn routes() -> Routes {
@@ -85,17 +85,17 @@ struct Item<'a> {
     price: i64,
 }
 
-impl<'a> From<&'a Seated> for BookingView<'a> {
+impl<'a> From<&'a BookingDetails> for BookingView<'a> {
     fn from(
-        Seated {
+        BookingDetails {
             booking,
-            house,
+            show,
             tickets,
-        }: &'a Seated,
+        }: &'a BookingDetails,
     ) -> Self {
         let item = |(seat, price)| Item {
-            seat: &house.layout.seat(seat).id,
-            category: house.layout.category_of(seat),
+            seat: &show.layout.seat(seat).id,
+            category: show.layout.category_of(seat),
             price,
         };
         let items: Vec<_> = booking
@@ -118,7 +118,7 @@ impl<'a> From<&'a Seated> for BookingView<'a> {
             seats: items.iter().map(|item| item.seat).collect(),
             items,
             amount: booking.amount,
-            currency: house.show.terms.currency,
+            currency: show.terms.currency,
             created_at: booking.created_at,
             hold_expires_at: booking.fans_deadline(),
             seats_kept_until: booking
@@ -126,7 +126,7 @@ impl<'a> From<&'a Seated> for BookingView<'a> {
                 .filter(|_| booking.status == Status::PendingPayment)
                 .map(|_| booking.expires_at),
             refund_if_cancelled: is_sale
-                .then(|| booking.refund_if_cancelled(house, Utc::now()))
+                .then(|| booking.refund_if_cancelled(show, Utc::now()))
                 .flatten(),
             cancelled_items: booking
                 .extras
@@ -155,7 +155,7 @@ impl<'a> From<&'a Seated> for BookingView<'a> {
     }
 }
 
-impl IntoResponse for Seated {
+impl IntoResponse for BookingDetails {
     fn into_response(self) -> Response {
         Json(BookingView::from(&self)).into_response()
     }
@@ -178,14 +178,14 @@ struct BookingRecord<'a> {
     responses((status = OK, body = BookingRecord)))]
 async fn get_booking(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Response> {
     let Record {
-        seated,
+        details,
         payments,
         refunds,
         history,
     } = app.engine.bookings.record(&caller, id).await?;
     Ok(Json(BookingRecord {
-        booking: (&seated).into(),
-        contact: seated.booking.extras.contact.as_ref(),
+        booking: (&details).into(),
+        contact: details.booking.extras.contact.as_ref(),
         payments,
         refunds,
         history,
@@ -270,7 +270,7 @@ async fn swap_seats(
     Throttled(caller): Throttled,
     Path(id): Path<BookingId>,
     body: Json<Swap>,
-) -> Result<Seated> {
+) -> Result<BookingDetails> {
     app.engine
         .bookings
         .swap(
@@ -300,7 +300,7 @@ async fn extend_hold(
     caller: Caller,
     Path(id): Path<BookingId>,
     body: Json<Extension>,
-) -> Result<Seated> {
+) -> Result<BookingDetails> {
     app.engine
         .bookings
         .extend(&caller, id, body.0.payment_pending)
@@ -317,7 +317,7 @@ async fn release_hold(
     caller: Caller,
     Path(id): Path<BookingId>,
     _: Json<NoFields>,
-) -> Result<Seated> {
+) -> Result<BookingDetails> {
     app.engine.bookings.release(&caller, id).await
 }
 
@@ -341,7 +341,7 @@ async fn confirm_booking(
     caller: Caller,
     Path(id): Path<BookingId>,
     body: Json<Confirmation>,
-) -> Result<Seated> {
+) -> Result<BookingDetails> {
     app.engine
         .bookings
         .confirm(
@@ -379,7 +379,7 @@ async fn cancel_booking(
     caller: Caller,
     Path(id): Path<BookingId>,
     body: Json<CancelRequest>,
-) -> Result<Seated> {
+) -> Result<BookingDetails> {
     let CancelRequest {
         seats,
         reason,

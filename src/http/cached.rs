@@ -65,15 +65,14 @@ pub fn respond(
         .flat_map(|tags| tags.as_bytes().split(|&byte| byte == b','));
     let is_unchanged = tags.map(<[u8]>::trim_ascii).any(is_ours);
 
-    let (varies, gzipped) = (gzipped.is_some(), gzipped.filter(|_| takes_gzip(request)));
-    let (is_gzipped, etag) = (
-        gzipped.is_some(),
-        if gzipped.is_some() {
-            [b"W/", &*etag].concat().into()
-        } else {
-            etag
-        },
-    );
+    let varies = gzipped.is_some();
+    let gzipped = gzipped.filter(|_| takes_gzip(request));
+    let is_gzipped = gzipped.is_some();
+    let etag = if gzipped.is_some() {
+        [b"W/", &*etag].concat().into()
+    } else {
+        etag
+    };
     let mut response = Response::new(if is_unchanged {
         Body::empty()
     } else {

@@ -114,11 +114,13 @@ impl IntoResponse for Error {
                 your_booking_id,
                 alternatives,
             }) => {
-                (body.seats, body.your_booking_id, body.alternatives) =
-                    (Some(seats), your_booking_id, Some(alternatives));
+                body.seats = Some(seats);
+                body.your_booking_id = your_booking_id;
+                body.alternatives = Some(alternatives);
             }
             Self::Refused(Refusal::LeavesOrphan { seats, alternative }) => {
-                (body.seats, body.alternatives) = (Some(seats), Some(vec![alternative]));
+                body.seats = Some(seats);
+                body.alternatives = Some(vec![alternative]);
             }
             Self::Refused(Refusal::AdmissionRequired(room)) => body.waiting_room_id = Some(room),
             Self::Refused(Refusal::RateLimited {
@@ -137,7 +139,8 @@ impl IntoResponse for Error {
                 seat,
                 checked_in_at,
             }) => {
-                (body.seats, body.checked_in_at) = (Some(vec![seat]), Some(checked_in_at));
+                body.seats = Some(vec![seat]);
+                body.checked_in_at = Some(checked_in_at);
             }
             Self::Internal(error) => {
                 tracing::error!(%error, "a request failed");

@@ -41,10 +41,8 @@ struct Readiness {
 #[utoipa::path(get, path = "/readyz", tag = "operating",
     responses((status = OK, body = Readiness), (status = SERVICE_UNAVAILABLE, body = Readiness)))]
 async fn readiness(app: AppState) -> Response {
-    let (postgres, redis) = (
-        app.engine.stores.ledger.is_up(),
-        app.engine.stores.live.is_up(),
-    );
+    let postgres = app.engine.stores.ledger.is_up();
+    let redis = app.engine.stores.live.is_up();
     let shutting_down = app.stopping.is_cancelled();
     let status = if (postgres || redis) && !shutting_down {
         StatusCode::OK

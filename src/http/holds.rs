@@ -14,7 +14,7 @@ use super::extract::{ORDINARY, Path, idempotency_key, read_json};
 use super::throttle::Throttle;
 use super::{AppState, Routes};
 use crate::domain::{Caller, Id, Line, Refusal};
-use crate::service::booking::{HoldRequest, Seated};
+use crate::service::booking::{BookingDetails, HoldRequest};
 use crate::service::catalog::Saved;
 use crate::service::{Error, Result};
 
@@ -52,7 +52,7 @@ pub async fn answer(
     keys: &Keys,
     throttle: Option<&Throttle>,
     request: Request,
-    decide: impl AsyncFnOnce(HoldCall) -> Result<Saved<Seated>>,
+    decide: impl AsyncFnOnce(HoldCall) -> Result<Saved<BookingDetails>>,
 ) -> Response {
     let started = Instant::now();
     let result = match read(keys, throttle, request, started).await {

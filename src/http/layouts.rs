@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 
 use super::extract::{Path, Query};
 use super::{AppState, Routes, cached};
-use crate::domain::{House, Id, LayoutKey, Line, Seat, Section};
+use crate::domain::{Id, LayoutKey, Line, Seat, Section, ShowWithLayout};
 use crate::service::Result;
 use crate::service::inventory::Rendered;
 
@@ -133,7 +133,7 @@ impl<'a> From<&'a Section> for LayoutSection<'a> {
     }
 }
 
-fn in_rows(House { show, layout, .. }: &House) -> LayoutInRows<'_> {
+fn in_rows(ShowWithLayout { show, layout, .. }: &ShowWithLayout) -> LayoutInRows<'_> {
     let mut sections: Vec<_> = layout
         .sections
         .iter()
@@ -172,7 +172,7 @@ fn in_rows(House { show, layout, .. }: &House) -> LayoutInRows<'_> {
     }
 }
 
-fn in_seats(House { show, layout, .. }: &House) -> ShowLayout<'_> {
+fn in_seats(ShowWithLayout { show, layout, .. }: &ShowWithLayout) -> ShowLayout<'_> {
     let sections = layout.sections.iter().map(Into::into);
     let seats = layout.seats.iter().map(|seat| {
         let row = &layout.rows[seat.row as usize];
@@ -221,16 +221,13 @@ async fn get_layout(
     Query(query): Query<LayoutQuery>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let house = app.engine.catalog.house(&id).await?;
-    let key = (
-        house.show.venue.layout_key,
-        query.format.unwrap_or_default(),
-    );
+    let show = app.engine.catalog.show(&id).await?;
+    let key = (show.venue.layout_key, query.format.unwrap_or_default());
     let render = async {
         tokio::task::spawn_blocking(move || {
             cached::with_gzip(cached::render(&match key.1 {
-                Format::Seats => EitherLayout::Seats(in_seats(&house)),
-                Format::Rows => EitherLayout::Rows(in_rows(&house)),
+                Format::Seats => EitherLayout::Seats(in_seats(&show)),
+                Format::Rows => EitherLayout::Rows(in_rows(&show)),
             }))
         })
         .await

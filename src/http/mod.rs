@@ -11,7 +11,7 @@ mod extract;
 mod health;
 pub mod holds;
 mod layouts;
-mod news;
+mod notifications;
 mod on_call;
 mod pages;
 mod payments;
@@ -84,7 +84,7 @@ fn routes() -> Routes {
         payments::routes(),
         refunds::routes(),
         tickets::routes(),
-        news::routes(),
+        notifications::routes(),
         tokens::routes(),
         on_call::routes(),
         health::routes(),

@@ -79,10 +79,10 @@ async fn check_payment(
     Path(id): Path<Uuid>,
     _: Json<NoFields>,
 ) -> Result<Response> {
-    let (seated, payment) = app.engine.payments.check(&caller, id).await?;
+    let (details, payment) = app.engine.payments.check(&caller, id).await?;
     Ok(Json(CheckedPayment {
         payment,
-        booking: (&seated).into(),
+        booking: (&details).into(),
     })
     .into_response())
 }

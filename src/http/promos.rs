@@ -11,7 +11,7 @@ use super::extract::{Json, Path, Query};
 use super::throttle::Throttled;
 use super::{AppState, Routes};
 use crate::domain::{BookingId, Caller, Id, Line, Promo, Published, promo_code};
-use crate::service::booking::Seated;
+use crate::service::booking::BookingDetails;
 use crate::service::catalog::Saved;
 use crate::service::{Page, Paging, Result};
 
@@ -87,7 +87,7 @@ async fn apply_promo_code(
     Throttled(caller): Throttled,
     Path(id): Path<BookingId>,
     body: Json<PromoChoice>,
-) -> Result<Seated> {
+) -> Result<BookingDetails> {
     app.engine
         .bookings
         .apply_promo(&caller, id, &body.0.code)
@@ -101,6 +101,6 @@ async fn remove_promo_code(
     app: AppState,
     caller: Caller,
     Path(id): Path<BookingId>,
-) -> Result<Seated> {
+) -> Result<BookingDetails> {
     app.engine.bookings.remove_promo(&caller, id).await
 }

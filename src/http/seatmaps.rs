@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 
 use super::extract::{Path, Query};
 use super::{AppState, Routes, cached};
-use crate::domain::{Availability, Bitmaps, Counts, Currency, House, Id, Mark, Refusal};
+use crate::domain::{Availability, Bitmaps, Counts, Currency, Id, Mark, Refusal, ShowWithLayout};
 use crate::service::Result;
 use crate::service::inventory::{Rendered, View};
 
@@ -31,10 +31,9 @@ pub(super) struct MapQuery {
 }
 
 impl MapQuery {
-    pub fn view(self, house: &House) -> Result<View, Refusal> {
+    pub fn view(self, show: &ShowWithLayout) -> Result<View, Refusal> {
         let section = self.section.map(|name| {
-            house
-                .layout
+            show.layout
                 .section(&name)
                 .ok_or(Refusal::NotFound("section"))
         });
@@ -83,9 +82,11 @@ struct Category<'a> {
     available: u32,
 }
 
-pub(super) fn summary<'a>(house: &'a House, bitmaps: &Bitmaps, view: View) -> Summary<'a> {
-    let (layout, seats) = (&house.layout, view.seats(&house.layout));
-    let (mut counts, mut available) = (Counts::default(), vec![None; layout.categories.len()]);
+pub(super) fn summary<'a>(show: &'a ShowWithLayout, bitmaps: &Bitmaps, view: View) -> Summary<'a> {
+    let layout = &show.layout;
+    let seats = view.seats(&show.layout);
+    let mut counts = Counts::default();
+    let mut available = vec![None; layout.categories.len()];
     for seat in seats {
         let mark = bitmaps.mark(seat);
         counts.add(mark);
@@ -99,21 +100,22 @@ pub(super) fn summary<'a>(house: &'a House, bitmaps: &Bitmaps, view: View) -> Su
         .filter_map(|(name, available)| {
             Some(Category {
                 name,
-                price: house.price_of_category(name),
+                price: show.price_of_category(name),
                 available: available?,
             })
         });
     Summary {
-        layout_version: house.show.venue.layout_version,
+        layout_version: show.venue.layout_version,
         availability: counts.availability(),
-        currency: house.show.terms.currency,
+        currency: show.terms.currency,
         categories: categories.collect(),
         counts,
     }
 }
 
-pub(super) fn render(house: &House, bitmaps: &Bitmaps, view: View) -> Rendered {
-    let (layout, seats) = (&house.layout, view.seats(&house.layout));
+pub(super) fn render(show: &ShowWithLayout, bitmaps: &Bitmaps, view: View) -> Rendered {
+    let layout = &show.layout;
+    let seats = view.seats(&show.layout);
     let unavailable = seats
         .clone()
         .filter(|&seat| bitmaps.mark(seat) != Mark::Available);
@@ -122,7 +124,7 @@ pub(super) fn render(house: &House, bitmaps: &Bitmaps, view: View) -> Rendered {
             .then(|| BASE64.encode(&bitmaps.select(seats.clone(), wanted)))
     };
     cached::render(&SeatMap {
-        summary: summary(house, bitmaps, view),
+        summary: summary(show, bitmaps, view),
         unavailable: (!view.as_bitmaps)
             .then(|| unavailable.map(|seat| &*layout.seat(seat).id).collect()),
         held: bitmap(|mark| mark == Mark::Held),
@@ -141,9 +143,9 @@ async fn get_seat_map(
     Query(query): Query<MapQuery>,
     request: Request,
 ) -> Result<Response> {
-    let house = app.engine.catalog.house(&id).await?;
-    let view = query.view(&house)?;
-    let map = app.engine.inventory.seat_map(&house).await?;
+    let show = app.engine.catalog.show(&id).await?;
+    let view = query.view(&show)?;
+    let map = app.engine.inventory.seat_map(&show).await?;
     Ok(cached::respond(
         map.view(view, render),
         CACHE_CONTROL,

@@ -47,7 +47,8 @@ pub async fn serve(
     max_connections: usize,
     stop: CancellationToken,
 ) {
-    let (connections, turned_away) = (TaskTracker::new(), TaskTracker::new());
+    let connections = TaskTracker::new();
+    let turned_away = TaskTracker::new();
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         match accepted {
             Ok((stream, _)) if connections.len() >= max_connections => {
@@ -59,7 +60,7 @@ pub async fn serve(
                 }
             }
             Ok((stream, peer)) => {
-                _ = connections.spawn(converse(
+                _ = connections.spawn(serve_connection(
                     stream,
                     Peer(peer.ip()),
                     router.clone(),
@@ -89,7 +90,7 @@ async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
 
-async fn converse(stream: TcpStream, peer: Peer, router: Router, stop: CancellationToken) {
+async fn serve_connection(stream: TcpStream, peer: Peer, router: Router, stop: CancellationToken) {
     let router = TowerToHyperService::new(router);
     let service = service_fn(|mut request: hyper::Request<Incoming>| {
         request.extensions_mut().insert(peer);

@@ -88,7 +88,7 @@ async fn patch_show(
 #[utoipa::path(get, path = "/v1/shows/{id}", tag = "publishing", security(("admin" = [])),
     responses((status = OK, body = PublishedShow)))]
 async fn get_show(app: AppState, _: Admin, Path(id): Path<Id>) -> Result<Json<PublishedShow>> {
-    Ok(Json((&app.engine.catalog.show(&id).await?).into()))
+    Ok(Json((&app.engine.catalog.stored_show(&id).await?).into()))
 }
 
 /// List shows

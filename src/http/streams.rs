@@ -47,11 +47,9 @@ fn change(Frame { map, previous, .. }: &Frame, view: View) -> Bytes {
     if Arc::ptr_eq(map, previous) {
         return Bytes::from_static(b":\n\n");
     }
-    let SeatMap { house, bitmaps, .. } = &**map;
-    let (seats, summary) = (
-        view.seats(&house.layout),
-        seatmaps::summary(house, bitmaps, view),
-    );
+    let SeatMap { show, bitmaps, .. } = &**map;
+    let seats = view.seats(&show.layout);
+    let summary = seatmaps::summary(show, bitmaps, view);
     let mut change = Change {
         summary,
         available: vec![],
@@ -67,7 +65,7 @@ fn change(Frame { map, previous, .. }: &Frame, view: View) -> Bytes {
             Mark::Held => &mut change.held,
             Mark::Sold | Mark::Blocked => &mut change.sold,
         };
-        list.push(&house.layout.seat(seat).id);
+        list.push(&show.layout.seat(seat).id);
     }
     format!(
         "event: change\ndata: {}\n\n",
@@ -87,12 +85,12 @@ async fn watch_seat_map(
     Path(id): Path<Id>,
     Query(query): Query<MapQuery>,
 ) -> Result<Response> {
-    let house = app.engine.catalog.house(&id).await?;
-    let view = query.view(&house)?;
+    let show = app.engine.catalog.show(&id).await?;
+    let view = query.view(&show)?;
     let mut frames = app
         .engine
         .inventory
-        .watch(&app.engine.catalog, &house)
+        .watch(&app.engine.catalog, &show)
         .await?;
     frames.mark_changed();
     let messages = stream::unfold((frames, None), move |(mut frames, expected)| async move {

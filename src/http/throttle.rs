@@ -98,7 +98,8 @@ impl Throttle {
             return Ok(());
         };
         let hash = self.hasher.hash_one((by, who));
-        let (slot, mark) = (&self.slots[hash as usize % SLOTS], hash & !TIME_MASK);
+        let slot = &self.slots[hash as usize % SLOTS];
+        let mark = hash & !TIME_MASK;
         let until = |slot: u64| {
             now.max(if slot & !TIME_MASK == mark {
                 slot & TIME_MASK

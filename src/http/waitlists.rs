@@ -13,7 +13,7 @@ use super::{AppState, Routes};
 use crate::domain::{BookingId, Caller, Id, Line, WaitlistState};
 use crate::service::Result;
 use crate::service::catalog::Saved;
-use crate::service::waitlist::{Waiter, WaitlistRequest};
+use crate::service::waitlist::{WaitlistRequest, WaitlistStanding};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(join_waitlist, get_waitlist_entry, leave_waitlist))
@@ -31,17 +31,18 @@ struct WaitlistEntry<'a> {
     booking: Option<BookingView<'a>>,
 }
 
-impl<'a> From<&'a Waiter> for WaitlistEntry<'a> {
+impl<'a> From<&'a WaitlistStanding> for WaitlistEntry<'a> {
     fn from(
-        waiter @ Waiter {
+        standing @ WaitlistStanding {
             entry,
             position,
             offer,
-        }: &'a Waiter,
+        }: &'a WaitlistStanding,
     ) -> Self {
-        let (category, booking) = (entry.category.as_ref(), offer.as_ref().map(Into::into));
+        let category = entry.category.as_ref();
+        let booking = offer.as_ref().map(Into::into);
         Self {
-            state: waiter.state(),
+            state: standing.state(),
             count: entry.count,
             category,
             position: *position,
@@ -66,7 +67,7 @@ async fn join_waitlist(
     let Saved { created, item } = app
         .engine
         .waitlists
-        .join(&caller, &app.engine.catalog.house(&id).await?, &body.0)
+        .join(&caller, &app.engine.catalog.show(&id).await?, &body.0)
         .await?;
     Ok(Saved {
         created,
@@ -83,12 +84,12 @@ async fn get_waitlist_entry(
     Throttled(caller): Throttled,
     Path(id): Path<Id>,
 ) -> Result<Response> {
-    let waiter = app
+    let standing = app
         .engine
         .waitlists
-        .get(&caller, &app.engine.catalog.house(&id).await?)
+        .get(&caller, &app.engine.catalog.show(&id).await?)
         .await?;
-    Ok(Json(WaitlistEntry::from(&waiter)).into_response())
+    Ok(Json(WaitlistEntry::from(&standing)).into_response())
 }
 
 /// Leave a waitlist, declining any offer
@@ -97,7 +98,7 @@ async fn get_waitlist_entry(
 async fn leave_waitlist(app: AppState, caller: Caller, Path(id): Path<Id>) -> Result<StatusCode> {
     app.engine
         .waitlists
-        .leave(&caller, &app.engine.catalog.house(&id).await?)
+        .leave(&caller, &app.engine.catalog.show(&id).await?)
         .await
         .map(|()| StatusCode::NO_CONTENT)
 }

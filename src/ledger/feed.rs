@@ -40,7 +40,8 @@ pub async fn place_new(db: &mut Db, limit: i64) -> Result<Vec<Placed>> {
 
 impl FromRow<'_, PgRow> for PublishedEvent {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        let (booking_id, sequence) = (row.try_get("booking_id")?, row.try_get("sequence")?);
+        let booking_id = row.try_get("booking_id")?;
+        let sequence = row.try_get("sequence")?;
         Ok(Self {
             id: format!("evt_{booking_id}_{sequence}"),
             booking_id,

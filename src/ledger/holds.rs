@@ -14,10 +14,8 @@ impl Committed {
     /// Starts the booking's clock and returns its seats, if it was made. Ask in the batch's order: of
     /// two drafts with one id, the first was the one tried.
     pub fn take(&mut self, booking: &mut Booking) -> Option<Vec<SeatRow>> {
-        let (owner, state) = (
-            booking.id,
-            SeatState::HeldUntil(self.began_at + booking.hold_time()),
-        );
+        let owner = booking.id;
+        let state = SeatState::HeldUntil(self.began_at + booking.hold_time());
         let row = |&seat| {
             Some(SeatRow {
                 seat,
@@ -37,7 +35,8 @@ pub async fn commit(db: &mut Db, drafts: &[&Booking]) -> Result<Committed> {
     fn column<'a, T>(drafts: &[&'a Booking], field: impl FnMut(&'a Booking) -> T) -> Vec<T> {
         drafts.iter().copied().map(field).collect()
     }
-    let (mut seats, mut prices) = (Vec::new(), Vec::new());
+    let mut seats = Vec::new();
+    let mut prices = Vec::new();
     let (firsts, lasts): (Vec<i32>, Vec<i32>) = (drafts.iter())
         .map(|draft| {
             let first = seats.len() + 1;

@@ -26,7 +26,7 @@ const DEADLOCK_RETRIES: u32 = 3;
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
     SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL lock_timeout = '5s'";
 
-/// A pool of connections. Pools made by [`Self::lane`] share one view of Postgres's health.
+/// A pool of connections. Pools made by [`Self::separate_pool`] share one view of Postgres's health.
 #[derive(Clone)]
 pub struct Ledger {
     pool: Pool<Connector>,
@@ -54,7 +54,7 @@ impl Ledger {
     }
 
     /// A pool of its own for one kind of work, which then can neither starve the others nor be starved.
-    pub fn lane(&self, size: usize, deadline: Duration) -> Self {
+    pub fn separate_pool(&self, size: usize, deadline: Duration) -> Self {
         Self {
             pool: self.pool.manager().clone().pool(size, deadline),
             deadline,

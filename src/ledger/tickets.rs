@@ -4,22 +4,22 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Db, Result};
-use crate::domain::{Booking, Line, Moment, Refusal, SeatNo, ShowKey, Stub, TicketFault};
+use crate::domain::{Booking, DecodedTicket, Line, Moment, Refusal, SeatNo, ShowKey, TicketFault};
 
 /// When the ticket was checked in, and whether by this scan.
 pub async fn check_in(
     db: &mut Db,
-    stub: &Stub,
+    decoded: &DecodedTicket,
     scan: Option<&Line>,
     show_is_cancelled: bool,
 ) -> Result<(Moment, bool)> {
     let query =
         sqlx::query_as("SELECT fault, used_at, is_first FROM check_in($1, $2, $3, $4, $5, $6)");
     let query = query
-        .bind(stub.show)
-        .bind(stub.ticket.seat)
-        .bind(stub.ticket.booking)
-        .bind(i32::from(stub.issue))
+        .bind(decoded.show)
+        .bind(decoded.ticket.seat)
+        .bind(decoded.ticket.booking)
+        .bind(i32::from(decoded.issue))
         .bind(scan);
     let (fault, at, is_first): (Option<TicketFault>, Option<_>, Option<_>) =
         query.bind(show_is_cancelled).fetch_one(db).await?;

@@ -119,7 +119,8 @@ impl Link {
 
     /// Sends all that has gathered while the last pipeline was away: one write and one read for many calls.
     async fn pipeline(self: Arc<Self>, mut queue: mpsc::Receiver<Call>) {
-        let (mut calls, mut replies) = (Vec::new(), Vec::new());
+        let mut calls = Vec::new();
+        let mut replies = Vec::new();
         while queue.recv_many(&mut calls, MAX_PIPELINE).await > 0 {
             let mut pipeline = Pipeline::with_capacity(calls.len());
             for (command, reply) in calls.drain(..) {

@@ -14,7 +14,7 @@ pub use hold::{Answer, Attempt, Decisions, Intent, Limits, Mapping};
 pub use link::Live;
 pub use record::{Freshness, LiveSeat, LiveShow};
 pub use room::{LiveRoom, Number};
-pub use sync::SyncPass;
+pub use sync::SyncRun;
 pub use topology::{Mode, Target};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

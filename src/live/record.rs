@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use uuid::Uuid;
 
 use super::{Error, Result};
-use crate::domain::{BookingId, House, Id, PAGE_SEATS, SeatNo, SeatRow, SeatState, Show};
+use crate::domain::{BookingId, Id, PAGE_SEATS, SeatNo, SeatRow, SeatState, Show, ShowWithLayout};
 
 #[derive(Debug)]
 pub(super) struct Key {
@@ -33,10 +33,10 @@ pub struct LiveShow {
 }
 
 impl LiveShow {
-    pub fn new(house: &House) -> Self {
+    pub fn new(show: &ShowWithLayout) -> Self {
         Self {
-            page_count: house.layout.seats.len().div_ceil(PAGE_SEATS as usize),
-            ..Self::key_only(&house.show)
+            page_count: show.layout.seats.len().div_ceil(PAGE_SEATS as usize),
+            ..Self::key_only(&show.show)
         }
     }
 

@@ -3,7 +3,7 @@
 use super::record::Key;
 use super::script::ROOM_JOIN;
 use super::{Live, Result};
-use crate::domain::{Queuer, Room, UserTag};
+use crate::domain::{QueueNumber, Room, UserTag};
 
 /// Where Redis keeps who has which number in a room.
 pub struct LiveRoom(Key);
@@ -39,12 +39,12 @@ impl Live {
     }
 
     /// Tells Redis again of a number that it may have lost.
-    pub async fn restore_number(&self, room: &LiveRoom, queuer: Queuer) -> Result<()> {
+    pub async fn restore_number(&self, room: &LiveRoom, queue_number: QueueNumber) -> Result<()> {
         self.send(
             redis::cmd("HSETNX")
                 .arg(&room.0.name)
-                .arg(&queuer.user)
-                .arg(queuer.number)
+                .arg(&queue_number.user)
+                .arg(queue_number.number)
                 .take(),
         )
         .await

@@ -4,7 +4,7 @@ use super::script::{SYNC_BEGIN, SYNC_FINISH};
 use super::{Live, LiveShow, Result};
 use crate::domain::Moment;
 
-pub struct SyncPass {
+pub struct SyncRun {
     epoch: Vec<u8>,
     began_at_ms: i64,
     /// Each page's sum of versions when the pass began.
@@ -13,14 +13,14 @@ pub struct SyncPass {
 
 impl Live {
     /// `None` if the show needs no sync from this caller.
-    pub async fn begin_sync(&self, show: &LiveShow) -> Result<Option<SyncPass>> {
+    pub async fn begin_sync(&self, show: &LiveShow) -> Result<Option<SyncRun>> {
         let epoch: [u8; 8] = rand::random();
         let reply: Option<_> = self
             .call(&SYNC_BEGIN, &show.key, |command| {
                 _ = command.arg(&epoch).arg(show.page_count)
             })
             .await?;
-        Ok(reply.map(|(epoch, began_at_ms, page_versions)| SyncPass {
+        Ok(reply.map(|(epoch, began_at_ms, page_versions)| SyncRun {
             epoch,
             began_at_ms,
             page_versions,
@@ -31,13 +31,13 @@ impl Live {
     pub async fn finish_sync(
         &self,
         show: &LiveShow,
-        pass: &SyncPass,
+        run: &SyncRun,
         postgres_clock: Moment,
     ) -> Result<bool> {
         self.call(&SYNC_FINISH, &show.key, |command| {
             command
-                .arg(&pass.epoch)
-                .arg(pass.began_at_ms)
+                .arg(&run.epoch)
+                .arg(run.began_at_ms)
                 .arg(postgres_clock.timestamp_millis());
         })
         .await

@@ -8,7 +8,7 @@ use lettre::transport::smtp;
 use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
 use reqwest::Url;
 
-use super::{Channel, Courier, Message, TIMEOUT, Undelivered};
+use super::{Channel, Message, Sender, TIMEOUT, Undelivered};
 
 pub struct Mailer {
     transport: AsyncSmtpTransport<Tokio1Executor>,
@@ -81,7 +81,7 @@ fn subject(text: String) -> HeaderValue {
 }
 
 #[async_trait]
-impl Courier for Mailer {
+impl Sender for Mailer {
     fn channel(&self) -> Channel {
         Channel::Email
     }

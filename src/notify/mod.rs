@@ -44,7 +44,7 @@ pub struct Message {
 }
 
 #[async_trait]
-pub trait Courier: Send + Sync {
+pub trait Sender: Send + Sync {
     fn channel(&self) -> Channel;
     async fn send(&self, message: Message) -> Result<(), Undelivered>;
 }

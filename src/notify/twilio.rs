@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use reqwest::{Client, StatusCode, Url};
 use serde_json::json;
 
-use super::{Channel, Courier, Message, TIMEOUT, Undelivered, post};
+use super::{Channel, Message, Sender, TIMEOUT, Undelivered, post};
 use crate::gateway::client_for;
 
 #[derive(Clone)]
@@ -42,7 +42,7 @@ impl Twilio {
 }
 
 #[async_trait]
-impl Courier for Twilio {
+impl Sender for Twilio {
     fn channel(&self) -> Channel {
         if self.whatsapp_template.is_some() {
             Channel::WhatsApp

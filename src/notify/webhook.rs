@@ -50,10 +50,8 @@ impl Endpoint {
     }
 
     pub async fn send(&self, event: &PublishedEvent) -> Result<(), Undelivered> {
-        let (body, timestamp) = (
-            serde_json::to_string(event).expect("an event is plain JSON"),
-            Utc::now().timestamp(),
-        );
+        let body = serde_json::to_string(event).expect("an event is plain JSON");
+        let timestamp = Utc::now().timestamp();
         let request = self
             .client
             .post(self.url.clone())

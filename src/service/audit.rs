@@ -7,14 +7,14 @@ use compact_str::CompactString;
 use foldhash::HashSet;
 
 use super::{Engine, Result};
-use crate::domain::{BookingId, House, Mark, SeatNo, SeatRow, SeatState};
+use crate::domain::{BookingId, Mark, SeatNo, SeatRow, SeatState, ShowWithLayout};
 use crate::ledger::{self, Ledger};
 use crate::live::{LiveSeat, LiveShow};
 
 const DEADLINE: Duration = Duration::from_secs(600);
 
 /// Longer than any copy is on its way to Redis.
-const SETTLE: Duration = Duration::from_secs(1);
+const SECOND_LOOK_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub struct Breach {
@@ -64,21 +64,20 @@ impl<'a> Auditor<'a> {
     pub fn new(engine: &'a Engine) -> Self {
         Self {
             engine,
-            ledger: engine.stores.ledger.lane(2, DEADLINE),
+            ledger: engine.stores.ledger.separate_pool(2, DEADLINE),
         }
     }
 
-    pub async fn audit(&self, house: &House) -> Result<Vec<Breach>> {
+    pub async fn audit(&self, show: &ShowWithLayout) -> Result<Vec<Breach>> {
         let name = |seat| {
-            house
-                .layout
+            show.layout
                 .seats
                 .get(seat as usize)
                 .map_or("?".into(), |seat| seat.id.clone())
         };
         let findings = self
             .ledger
-            .run(async |db| ledger::audit::findings(db, house.show.key).await)
+            .run(async |db| ledger::audit::findings(db, show.key).await)
             .await?;
         let mut breaches: Vec<_> = (findings.into_iter())
             .map(|found| Breach {
@@ -89,12 +88,12 @@ impl<'a> Auditor<'a> {
             .collect();
 
         // On a show that is selling, only what stays wrong while its row stays the same is a breach.
-        let suspects = self.mismatches(house).await?;
+        let suspects = self.mismatches(show).await?;
         if !suspects.is_empty() {
-            tokio::time::sleep(SETTLE).await;
+            tokio::time::sleep(SECOND_LOOK_AFTER).await;
             let suspects: HashSet<_> = suspects.into_iter().collect();
             let lasting = self
-                .mismatches(house)
+                .mismatches(show)
                 .await?
                 .into_iter()
                 .filter(|again| suspects.contains(again));
@@ -108,18 +107,19 @@ impl<'a> Auditor<'a> {
     }
 
     /// A show that is not fresh has none: it is synced before it takes a hold.
-    async fn mismatches(&self, house: &House) -> Result<Vec<Mismatch>> {
-        let (live, show) = (&self.engine.stores.live, LiveShow::new(house));
-        let seats: Vec<_> = (0..house.layout.len()).collect();
-        let Some(copies) = live.inspect(&show, &seats).await? else {
+    async fn mismatches(&self, show: &ShowWithLayout) -> Result<Vec<Mismatch>> {
+        let live = &self.engine.stores.live;
+        let live_show = LiveShow::new(show);
+        let seats: Vec<_> = (0..show.layout.len()).collect();
+        let Some(copies) = live.inspect(&live_show, &seats).await? else {
             return Ok(vec![]);
         };
-        let (_, Some(bitmaps)) = live.seatmap(&show).await? else {
+        let (_, Some(bitmaps)) = live.seatmap(&live_show).await? else {
             return Ok(vec![]);
         };
         let rows = self
             .ledger
-            .run(async |db| ledger::seats::read(db, house.show.key, &seats).await)
+            .run(async |db| ledger::seats::read(db, show.key, &seats).await)
             .await?;
 
         let mut mismatches = Vec::new();

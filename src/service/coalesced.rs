@@ -41,7 +41,8 @@ impl<T: Clone> Coalesced<T> {
         if let Some(result) = recent() {
             return result;
         }
-        let (began, previous) = (Instant::now(), self.latest.read().clone());
+        let began = Instant::now();
+        let previous = self.latest.read().clone();
         // Boxed, so that callers who only wait do not carry the work's state.
         let result = Box::pin(work(previous)).await;
         *self.latest.write() = Some(Run {

@@ -10,13 +10,13 @@ use tokio::time::sleep;
 use super::booking::Bookings;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
-use super::news::{News, NewsSetup};
+use super::notifications::{NotificationSetup, Notifications};
 use super::payments::{PaymentSetup, Payments};
 use super::relay::report_backlog;
 use super::room::Rooms;
 use super::tickets::Tickets;
 use super::waitlist::Waitlists;
-use crate::domain::{Passes, TicketCodes};
+use crate::domain::{RoomTokens, TicketCodes};
 use crate::gateway::Captcha;
 use crate::ledger::outbox::Queue;
 use crate::ledger::{self, Ledger};
@@ -39,7 +39,7 @@ pub struct Engine {
     pub waitlists: Arc<Waitlists>,
     pub rooms: Arc<Rooms>,
     pub tickets: Arc<Tickets>,
-    pub news: Arc<News>,
+    pub notifications: Arc<Notifications>,
 }
 
 /// What the services need besides the stores.
@@ -47,7 +47,7 @@ pub struct Setup {
     pub signing_keys: Vec<String>,
     pub payments: PaymentSetup,
     pub captcha: Option<Captcha>,
-    pub news: NewsSetup,
+    pub notifications: NotificationSetup,
 }
 
 /// For a command that serves nobody, so that nothing it signs is ever seen.
@@ -58,21 +58,21 @@ impl Default for Setup {
             signing_keys,
             payments: PaymentSetup::default(),
             captcha: None,
-            news: NewsSetup::default(),
+            notifications: NotificationSetup::default(),
         }
     }
 }
 
 impl Engine {
     pub fn new(stores: Stores, setup: Setup) -> Self {
-        let passes = Arc::new(Passes::new(&setup.signing_keys));
+        let room_tokens = Arc::new(RoomTokens::new(&setup.signing_keys));
         let catalog = Arc::new(Catalog::new(&stores.ledger));
         let inventory = Arc::new(Inventory::new(&stores));
         let bookings = Arc::new(Bookings::new(
             &stores.ledger,
             catalog.clone(),
             inventory.clone(),
-            passes.clone(),
+            room_tokens.clone(),
             TicketCodes::new(&setup.signing_keys),
         ));
         let payments = Arc::new(Payments::new(
@@ -84,27 +84,27 @@ impl Engine {
             &stores,
             catalog.clone(),
             inventory.clone(),
-            passes.clone(),
+            room_tokens.clone(),
             setup.captcha,
         ));
         let waitlists = Arc::new(Waitlists {
             ledger: stores.ledger.clone(),
             inventory: inventory.clone(),
             bookings: bookings.clone(),
-            passes,
+            room_tokens,
         });
         let tickets = Arc::new(Tickets::new(
             &stores.ledger,
             catalog.clone(),
             bookings.clone(),
-            &setup.news.operator,
+            &setup.notifications.operator,
         ));
-        let news = Arc::new(News::new(
+        let notifications = Arc::new(Notifications::new(
             &stores.ledger,
             catalog.clone(),
             bookings.clone(),
             tickets.clone(),
-            setup.news,
+            setup.notifications,
         ));
         Self {
             stores,
@@ -115,7 +115,7 @@ impl Engine {
             waitlists,
             rooms,
             tickets,
-            news,
+            notifications,
         }
     }
 
@@ -131,12 +131,12 @@ impl Engine {
         ];
         loops.extend(self.inventory.loops());
         loops.extend(self.payments.loops());
-        loops.extend(self.news.loops());
+        loops.extend(self.notifications.loops());
         let queues = self
             .payments
             .providers()
             .map(Queue::Refunds)
-            .chain(self.news.queues().map(Queue::Deliveries));
+            .chain(self.notifications.queues().map(Queue::Deliveries));
         loops.push(
             report_backlog(
                 self.stores.ledger.clone(),
@@ -174,7 +174,7 @@ impl Stores {
 
     /// Keeps Postgres's health current. Returns only if an owed migration cannot be applied.
     pub async fn watch(self, mut migration_owed: bool) -> ledger::Result<()> {
-        let probe = self.ledger.lane(1, self.ledger.deadline());
+        let probe = self.ledger.separate_pool(1, self.ledger.deadline());
         loop {
             migration_owed = migration_owed && self.prepare(true).await?;
             if !migration_owed {

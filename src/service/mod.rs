@@ -9,7 +9,7 @@ mod coalesced;
 mod engine;
 mod error;
 pub mod inventory;
-pub mod news;
+pub mod notifications;
 mod page;
 pub mod payments;
 mod relay;

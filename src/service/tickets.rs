@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 use utoipa::ToSchema;
 
-use super::booking::{Bookings, Seated};
+use super::booking::{BookingDetails, Bookings};
 use super::catalog::Catalog;
 use super::{Error, Result};
 use crate::domain::{
-    BookingId, Caller, Event, House, Id, Line, Refusal, ShowStatus, Ticket, TicketFault, TicketId,
+    BookingId, Caller, Event, Id, Line, Refusal, ShowStatus, ShowWithLayout, Ticket, TicketFault,
+    TicketId,
 };
-use crate::formats::{Billing, ticket_pdf};
+use crate::formats::{ShowNames, ticket_pdf};
 pub use crate::ledger::tickets::Attendance;
 use crate::ledger::{Ledger, tickets, venues};
 
@@ -26,8 +27,8 @@ pub struct Tickets {
     bookings: Arc<Bookings>,
     pub(super) operator: Arc<str>,
     /// PDFs are made one at a time, which leaves the other cores to holds.
-    press: Semaphore,
-    press_queue: Semaphore,
+    print_turn: Semaphore,
+    print_queue: Semaphore,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -49,8 +50,8 @@ pub struct CheckIn {
     checked_in_at: DateTime<Utc>,
 }
 
-fn ticket_of(seated: Seated, id: TicketId) -> Result<Ticket> {
-    Ok(seated
+fn ticket_of(details: BookingDetails, id: TicketId) -> Result<Ticket> {
+    Ok(details
         .tickets
         .into_iter()
         .find(|ticket| ticket.id == id)
@@ -64,14 +65,15 @@ impl Tickets {
         bookings: Arc<Bookings>,
         operator: &str,
     ) -> Self {
-        let (press, press_queue) = (Semaphore::new(1), Semaphore::new(MAX_WAITING_PRINTS));
+        let print_turn = Semaphore::new(1);
+        let print_queue = Semaphore::new(MAX_WAITING_PRINTS);
         Self {
             ledger: ledger.clone(),
             catalog,
             bookings,
             operator: operator.into(),
-            press,
-            press_queue,
+            print_turn,
+            print_queue,
         }
     }
 
@@ -79,11 +81,11 @@ impl Tickets {
         ticket_of(self.bookings.find(caller, id.booking).await?, id)
     }
 
-    pub(super) async fn billing(ledger: &Ledger, show: &Id) -> Result<Billing> {
+    pub(super) async fn names(ledger: &Ledger, show: &Id) -> Result<ShowNames> {
         let (movie, theatre, screen) = ledger
             .run(async |db| venues::names_of_show(db, show).await)
             .await?;
-        Ok(Billing {
+        Ok(ShowNames {
             title: movie.title,
             theatre: theatre.name,
             address: theatre.address,
@@ -92,31 +94,28 @@ impl Tickets {
     }
 
     pub async fn pdf(&self, caller: &Caller, id: BookingId) -> Result<Vec<u8>> {
-        let Seated { house, tickets, .. } = self.bookings.find(caller, id).await?;
+        let BookingDetails { show, tickets, .. } = self.bookings.find(caller, id).await?;
         if tickets.is_empty() {
             return Err(Refusal::NotFound("tickets: the booking is not a sale").into());
         }
-        self.print(
-            Self::billing(&self.ledger, &house.show.id).await?,
-            house,
-            tickets,
-        )
-        .await
+        self.print(Self::names(&self.ledger, &show.id).await?, show, tickets)
+            .await
     }
 
     pub(super) async fn print(
         &self,
-        billing: Billing,
-        house: House,
+        names: ShowNames,
+        show: ShowWithLayout,
         tickets: Vec<Ticket>,
     ) -> Result<Vec<u8>> {
         let _place = self
-            .press_queue
+            .print_queue
             .try_acquire()
             .map_err(|_| Error::OVERLOADED)?;
-        let (_turn, operator) = (self.press.acquire().await, self.operator.clone());
+        let _turn = self.print_turn.acquire().await;
+        let operator = self.operator.clone();
         let printing = tokio::task::spawn_blocking(move || {
-            ticket_pdf::render(&operator, &billing, &house, &tickets)
+            ticket_pdf::render(&operator, &names, &show, &tickets)
         });
         printing
             .await
@@ -128,7 +127,7 @@ impl Tickets {
         let reissuing = self
             .bookings
             .transition(caller, id.booking, async |db, locked| {
-                let reissued = locked.booking.reissue(&locked.house, id.seat)?;
+                let reissued = locked.booking.reissue(&locked.show, id.seat)?;
                 tickets::set_issue(db, &locked.booking, id.seat).await?;
                 locked.record(db, reissued).await
             });
@@ -148,27 +147,27 @@ impl Tickets {
     }
 
     async fn admit(&self, scan: &Scan) -> Result<CheckIn> {
-        let stub = self
+        let decoded = self
             .bookings
             .codes
             .read(&scan.code)
             .ok_or(Refusal::InvalidTicket(TicketFault::Forged))?;
-        let House { show, layout, .. } = self.catalog.house(&scan.show_id).await?;
-        if stub.show != show.key {
+        let ShowWithLayout { show, layout, .. } = self.catalog.show(&scan.show_id).await?;
+        if decoded.show != show.key {
             return Err(Refusal::InvalidTicket(TicketFault::WrongShow).into());
         }
         let is_cancelled = show.terms.status == ShowStatus::Cancelled;
         let (checked_in_at, is_first) = self
             .ledger
-            .run(async |db| tickets::check_in(db, &stub, scan.scan_id.as_ref(), is_cancelled).await)
+            .run(async |db| {
+                tickets::check_in(db, &decoded, scan.scan_id.as_ref(), is_cancelled).await
+            })
             .await?;
-        let (seat, category) = (
-            layout.seat(stub.ticket.seat).id.clone(),
-            layout.category_of(stub.ticket.seat).clone(),
-        );
+        let seat = layout.seat(decoded.ticket.seat).id.clone();
+        let category = layout.category_of(decoded.ticket.seat).clone();
         if is_first {
             Ok(CheckIn {
-                ticket_id: stub.ticket,
+                ticket_id: decoded.ticket,
                 seat,
                 category,
                 checked_in_at,
@@ -189,7 +188,7 @@ impl Tickets {
                 locked.booking.require_ticket(id.seat)?;
                 let was_used = tickets::undo_check_in(db, locked.booking.show_key, id.seat).await?;
                 let undone = was_used.then(|| Event::CheckInUndone {
-                    seat: locked.house.layout.seat(id.seat).id.clone(),
+                    seat: locked.show.layout.seat(id.seat).id.clone(),
                 });
                 locked.record_any(db, undone).await
             });
@@ -197,7 +196,7 @@ impl Tickets {
     }
 
     pub async fn attendance(&self, show: &Id) -> Result<Attendance> {
-        let key = self.catalog.house(show).await?.show.key;
+        let key = self.catalog.show(show).await?.show.key;
         Ok(self
             .ledger
             .run(async |db| tickets::attendance(db, key).await)

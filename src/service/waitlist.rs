@@ -9,13 +9,13 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::Result;
-use super::booking::{Bookings, Seated};
+use super::booking::{BookingDetails, Bookings};
 use super::catalog::Saved;
 use super::inventory::Inventory;
 use super::relay::report;
 use crate::domain::{
-    Booking, Caller, Contact, House, Line, MAX_BOOKING_SEATS, Mark, Passes, Refusal, Role, Status,
-    UserId, WaitlistEntry, WaitlistState, within,
+    Booking, Caller, Contact, Line, MAX_BOOKING_SEATS, Mark, Refusal, Role, RoomTokens,
+    ShowWithLayout, Status, UserId, WaitlistEntry, WaitlistState, within,
 };
 use crate::ledger::{Ledger, bookings, waitlist};
 
@@ -26,7 +26,7 @@ pub struct Waitlists {
     pub(super) ledger: Ledger,
     pub(super) inventory: Arc<Inventory>,
     pub(super) bookings: Arc<Bookings>,
-    pub(super) passes: Arc<Passes>,
+    pub(super) room_tokens: Arc<RoomTokens>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -42,13 +42,13 @@ pub struct WaitlistRequest {
     contact: Option<Contact>,
 }
 
-pub struct Waiter {
+pub struct WaitlistStanding {
     pub entry: WaitlistEntry,
     pub position: Option<i64>,
-    pub offer: Option<Seated>,
+    pub offer: Option<BookingDetails>,
 }
 
-impl Waiter {
+impl WaitlistStanding {
     pub fn state(&self) -> WaitlistState {
         let unserved = if self.position.is_some() {
             WaitlistState::Waiting
@@ -62,25 +62,25 @@ impl Waiter {
 }
 
 impl Waitlists {
-    async fn find(&self, house: &House, user: &UserId) -> Result<Option<Waiter>> {
+    async fn find(&self, show: &ShowWithLayout, user: &UserId) -> Result<Option<WaitlistStanding>> {
         let read = self.ledger.run(async |db| {
-            let Some(entry) = waitlist::get(db, house.show.key, user).await? else {
+            let Some(entry) = waitlist::get(db, show.key, user).await? else {
                 return Ok(None);
             };
-            let seat = |booking: Booking| self.bookings.seated(booking, house.clone());
+            let seat = |booking: Booking| self.bookings.details(booking, show.clone());
             Ok(Some(match entry.offer {
-                Some(offer) => Waiter {
+                Some(offer) => WaitlistStanding {
                     position: None,
                     offer: bookings::get(db, offer).await?.map(seat),
                     entry,
                 },
-                None if house.show.has_stopped_selling(Utc::now()) => Waiter {
+                None if show.has_stopped_selling(Utc::now()) => WaitlistStanding {
                     position: None,
                     offer: None,
                     entry,
                 },
-                None => Waiter {
-                    position: Some(waitlist::position(db, house.show.key, &entry).await?),
+                None => WaitlistStanding {
+                    position: Some(waitlist::position(db, show.key, &entry).await?),
                     offer: None,
                     entry,
                 },
@@ -89,9 +89,9 @@ impl Waitlists {
         Ok(read.await?)
     }
 
-    pub async fn get(&self, caller: &Caller, house: &House) -> Result<Waiter> {
+    pub async fn get(&self, caller: &Caller, show: &ShowWithLayout) -> Result<WaitlistStanding> {
         Ok(self
-            .find(house, caller.fan()?)
+            .find(show, caller.fan()?)
             .await?
             .ok_or(Refusal::NotFound("entry on the waitlist"))?)
     }
@@ -99,47 +99,51 @@ impl Waitlists {
     pub async fn join(
         &self,
         caller: &Caller,
-        house: &House,
+        show: &ShowWithLayout,
         request: &WaitlistRequest,
-    ) -> Result<Saved<Waiter>> {
-        let (user, show, now) = (caller.fan()?, &house.show, Utc::now());
+    ) -> Result<Saved<WaitlistStanding>> {
+        let user = caller.fan()?;
+
+        let now = Utc::now();
         if !show.terms.waitlist {
             return Err(Refusal::WaitlistNotOpen("the show has no waitlist").into());
         }
         within("count", request.count, 1..=MAX_BOOKING_SEATS)?;
         show.check_hold(request.count as usize, false, now)?;
         if request.count > show.terms.max_seats_per_user {
-            return Err(house.over_cap().into());
+            return Err(show.over_cap().into());
         }
         let category = request
             .category
             .as_ref()
-            .map(|name| house.layout.find_category(name))
+            .map(|name| show.layout.find_category(name))
             .transpose()?;
-        let created = match self.find(house, user).await? {
-            Some(waiter) if waiter.state() == WaitlistState::Offered => {
+        let created = match self.find(show, user).await? {
+            Some(standing) if standing.state() == WaitlistState::Offered => {
                 return Ok(Saved {
                     created: false,
-                    item: waiter,
+                    item: standing,
                 });
             }
-            Some(waiter) if waiter.state() == WaitlistState::Waiting => false,
+            Some(standing) if standing.state() == WaitlistState::Waiting => false,
             ended => {
                 if caller.role != Role::Admin
-                    && let Some(pass) =
-                        self.passes
-                            .admission_to(show, user, request.admission_token.as_deref())?
+                    && let Some(pass) = self.room_tokens.admission_to(
+                        show,
+                        user,
+                        request.admission_token.as_deref(),
+                    )?
                 {
                     pass.check_time(now)?;
                 }
-                self.check_too_few(house, request.count, category).await?;
+                self.check_too_few(show, request.count, category).await?;
                 if let Some(ended) = ended {
                     self.end(&ended).await?;
                 }
                 true
             }
         };
-        let category = category.map(|index| &house.layout.categories[usize::from(index)]);
+        let category = category.map(|index| &show.layout.categories[usize::from(index)]);
         self.ledger
             .run(async |db| {
                 waitlist::put(
@@ -155,19 +159,24 @@ impl Waitlists {
             .await?;
         Ok(Saved {
             created,
-            item: self.get(caller, house).await?,
+            item: self.get(caller, show).await?,
         })
     }
 
     /// Held seats may still come to the public. Those on offer do not, nor accessible ones unasked.
-    async fn check_too_few(&self, house: &House, count: u32, category: Option<u8>) -> Result<()> {
-        let map = self.inventory.latest_seat_map(house).await?;
+    async fn check_too_few(
+        &self,
+        show: &ShowWithLayout,
+        count: u32,
+        category: Option<u8>,
+    ) -> Result<()> {
+        let map = self.inventory.latest_seat_map(show).await?;
         let on_offer = self
             .ledger
-            .run(async |db| waitlist::seats_on_offer(db, house.show.key).await)
+            .run(async |db| waitlist::seats_on_offer(db, show.key).await)
             .await?;
         let on_offer: HashSet<_> = on_offer.into_iter().collect();
-        let unsold = (0..).zip(&house.layout.seats).filter(|(number, seat)| {
+        let unsold = (0..).zip(&show.layout.seats).filter(|(number, seat)| {
             matches!(map.bitmaps.mark(*number), Mark::Available | Mark::Held)
                 && category.is_none_or(|category| seat.category == category)
                 && !seat.accessible
@@ -183,16 +192,16 @@ impl Waitlists {
     }
 
     /// Declines the offer, if there is one.
-    pub async fn leave(&self, caller: &Caller, house: &House) -> Result<()> {
-        while let Some(waiter) = self.find(house, caller.fan()?).await? {
-            self.end(&waiter).await?;
+    pub async fn leave(&self, caller: &Caller, show: &ShowWithLayout) -> Result<()> {
+        while let Some(standing) = self.find(show, caller.fan()?).await? {
+            self.end(&standing).await?;
         }
         Ok(())
     }
 
     /// Does nothing to an entry that has been made an offer since it was read.
-    async fn end(&self, waiter: &Waiter) -> Result<()> {
-        if let Some(offer) = &waiter.offer {
+    async fn end(&self, standing: &WaitlistStanding) -> Result<()> {
+        if let Some(offer) = &standing.offer {
             let declining =
                 self.bookings
                     .transition(&Caller::SYSTEM, offer.booking.id, async |db, locked| {
@@ -209,7 +218,7 @@ impl Waitlists {
         }
         Ok(self
             .ledger
-            .run(async |db| waitlist::delete(db, &waiter.entry).await)
+            .run(async |db| waitlist::delete(db, &standing.entry).await)
             .await
             .map(drop)?)
     }

@@ -26,7 +26,8 @@ async fn a_stale_show_grants_nothing_until_it_is_synced() {
         .get("/v1/shows/night/seatmap")
         .await
         .expect(200);
-    let (key, asha) = (world.redis_key().await, world.fan("asha"));
+    let key = world.redis_key().await;
+    let asha = world.fan("asha");
     let lapse =
         "return redis.call('HSET', KEYS[1], 'meta', struct.pack('>c8ddd', '12345678', 0, 1, 0))";
     world.redis.nodes[world.redis.primary_of(&key).unwrap()]
@@ -52,10 +53,8 @@ async fn taking_over_a_lapsed_seat_raises_its_version_so_that_an_old_copy_loses(
 #[tokio::test]
 async fn a_hold_whose_seat_has_gone_at_the_last_moment_neither_buys_it_nor_frees_it() {
     let world = World::new().await;
-    let (asha, hold) = (
-        world.fan("asha"),
-        world.fan("asha").hold(&["A1", "A2"]).await.expect(201),
-    );
+    let asha = world.fan("asha");
+    let hold = world.fan("asha").hold(&["A1", "A2"]).await.expect(201);
     world
         .sql("UPDATE show_seat SET owner = gen_random_uuid() WHERE seat = 0")
         .await;
@@ -73,7 +72,8 @@ async fn a_hold_whose_seat_has_gone_at_the_last_moment_neither_buys_it_nor_frees
 #[tokio::test]
 async fn two_late_payments_at_once_cannot_pass_the_cap_together() {
     let world = World::with_show(json!({"hold_seconds": 1, "max_seats_per_user": 1})).await;
-    let (asha, mut holds) = (world.fan("asha"), Vec::new());
+    let asha = world.fan("asha");
+    let mut holds = Vec::new();
     for seat in ["A1", "A2"] {
         holds.push(asha.hold(&[seat]).await.expect(201));
         eventually(holds.len() as i64, async || {

@@ -196,10 +196,8 @@ async fn a_bad_layout_names_its_fault() {
 #[tokio::test]
 async fn a_nul_is_refused_in_any_text() {
     let world = World::new().await;
-    let (admin, hold) = (
-        world.admin(),
-        world.fan("asha").hold(&["A1"]).await.expect(201),
-    );
+    let admin = world.admin();
+    let hold = world.fan("asha").hold(&["A1"]).await.expect(201);
     admin
         .put(
             "/v1/theatres/new",

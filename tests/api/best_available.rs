@@ -71,10 +71,8 @@ async fn a_wish_that_makes_no_sense_is_refused_by_name() {
 async fn a_retry_gets_the_same_seats_even_from_a_full_house() {
     let world =
         World::with_show(json!({"max_seats_per_booking": 60, "max_seats_per_user": 60})).await;
-    let (asha, wish) = (
-        world.fan("asha").key("once"),
-        json!({"count": 60, "together": false}),
-    );
+    let asha = world.fan("asha").key("once");
+    let wish = json!({"count": 60, "together": false});
     let answers =
         join_all((0..20).map(|_| until_available(async || best(&asha, wish.clone()).await))).await;
     assert!(

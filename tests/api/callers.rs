@@ -113,7 +113,8 @@ async fn keys_can_be_rotated() {
         .post("/v1/fan-tokens", Value::Null)
         .await
         .expect(200);
-    let (new_admin, new_signing) = ("a".repeat(32), "s".repeat(32));
+    let new_admin = "a".repeat(32);
+    let new_signing = "s".repeat(32);
     world.set(
         "HOTSEAT_ADMIN_KEY",
         format!("{new_admin}, {}", world.secrets.admin_key),

@@ -142,10 +142,8 @@ async fn seats_cancelled_one_by_one_add_up_to_the_whole() {
 #[tokio::test]
 async fn a_booking_paid_outside_is_refunded_by_the_caller() {
     let world = World::with_show(json!({"cancellation": "standard"})).await;
-    let (backend, fan) = (
-        world.fan("asha"),
-        fan_token(&world, "asha", Value::Null).await,
-    );
+    let backend = world.fan("asha");
+    let fan = fan_token(&world, "asha", Value::Null).await;
     let sale = backend.buy(&["A1"]).await;
     fan.act(&sale, "cancel", Value::Null)
         .await

@@ -7,7 +7,8 @@ use crate::support::*;
 /// Leaves a second instance, and a commit of A1 and A2 for asha that waits in Postgres.
 async fn die_while_committing(world: &mut World) -> sqlx::PgConnection {
     world.start_instance();
-    let (stall, asha) = (world.stall_commits().await, world.fan("asha").key("one"));
+    let stall = world.stall_commits().await;
+    let asha = world.fan("asha").key("one");
     let body = json!({"seats": ["A1", "A2"]}).to_string();
     let request =
         tokio::spawn(async move { asha.try_send("POST", "/v1/shows/night/holds", body).await });
@@ -120,10 +121,8 @@ async fn a_client_that_hangs_up_leaves_nothing_half_done() {
     let mut client = tokio::net::TcpStream::connect(world.instances[0].api)
         .await
         .unwrap();
-    let (id, key) = (
-        hold["booking_id"].as_str().unwrap(),
-        &world.secrets.booking_key,
-    );
+    let id = hold["booking_id"].as_str().unwrap();
+    let key = &world.secrets.booking_key;
     let request = format!(
         "POST /v1/bookings/{id}/release HTTP/1.1\r\nhost: test\r\nauthorization: Bearer {key}\r\n\r\n"
     );

@@ -71,11 +71,9 @@ async fn the_feed_skips_no_event_that_commits_late() {
 
 #[tokio::test]
 async fn webhooks_are_signed_and_a_failing_endpoint_is_parked_and_retried_by_itself() {
-    let (mut world, good, bad) = (
-        World::new().await,
-        Recorder::start(204),
-        Recorder::start(500),
-    );
+    let mut world = World::new().await;
+    let good = Recorder::start(204);
+    let bad = Recorder::start(500);
     let urls = format!("{},{}", bad.fake.url, good.fake.url);
     world.restart_with(&[
         ("HOTSEAT_WEBHOOK_URL", &urls),

@@ -168,11 +168,9 @@ async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
         .put_show("night", json!({"screen_id": "big"}))
         .await
         .expect(200);
-    let (clients, made, is_over) = (
-        [world.fan_on(0, ""), world.fan_on(1, "")],
-        Cell::new(0),
-        Cell::new(false),
-    );
+    let clients = [world.fan_on(0, ""), world.fan_on(1, "")];
+    let made = Cell::new(0);
+    let is_over = Cell::new(false);
 
     let fan = async |fan: usize| {
         let mut acknowledged = Vec::new();

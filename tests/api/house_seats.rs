@@ -5,7 +5,8 @@ const PRESS: &str = "/v1/shows/night/blocks/press";
 #[tokio::test]
 async fn a_block_takes_seats_off_sale_all_or_nothing_and_gives_them_back() {
     let world = World::new().await;
-    let (admin, asha) = (world.admin(), world.fan("asha"));
+    let admin = world.admin();
+    let asha = world.fan("asha");
     admin
         .put(PRESS, json!({"seats": ["A1", "A2"]}))
         .await

@@ -61,7 +61,8 @@ async fn every_change_is_in_the_history() {
 async fn freed_seats_can_be_held_at_once_on_another_instance() {
     let mut world = World::new().await;
     let other = world.start_instance();
-    let (asha, ravi) = (world.fan("asha"), world.fan_on(other, "ravi"));
+    let asha = world.fan("asha");
+    let ravi = world.fan_on(other, "ravi");
     for _ in 0..20 {
         let hold = asha.hold(&["A1", "A2"]).await.expect(201);
         world
@@ -226,7 +227,8 @@ async fn the_answer_for_a_payment_never_changes() {
 #[tokio::test]
 async fn a_late_payment_gets_all_its_seats_or_none() {
     let world = World::new().await;
-    let (asha, ravi) = (world.fan("asha"), world.fan("ravi"));
+    let asha = world.fan("asha");
+    let ravi = world.fan("ravi");
     let late = expired_hold(&world, "asha", &["A1", "A2"]).await;
     asha.act(&late, "extend", Value::Null)
         .await

@@ -63,7 +63,8 @@ async fn paging_skips_none_of_the_bookings_that_one_commit_made() {
     )
     .await;
 
-    let (mut seats, mut query) = (std::collections::BTreeSet::new(), Some(String::new()));
+    let mut seats = std::collections::BTreeSet::new();
+    let mut query = Some(String::new());
     while let Some(cursor) = query {
         let page = asha
             .get(&format!("/v1/bookings?limit=3{cursor}"))

@@ -22,10 +22,8 @@ impl Mailpit {
     fn serve(world: &mut World) -> Self {
         let folder = world.scratch.path().to_owned();
         let started = on_free_port(|port| {
-            let (mut command, smtp) = (
-                Process::command("mailpit", Signal::SIGKILL),
-                format!("127.0.0.1:{}", free_port()),
-            );
+            let mut command = Process::command("mailpit", Signal::SIGKILL);
+            let smtp = format!("127.0.0.1:{}", free_port());
             command.args([
                 "--disable-version-check",
                 "--smtp-disable-rdns",
@@ -89,7 +87,8 @@ fn says(mail: &Value, subject: &str, text: &str) {
 #[tokio::test]
 async fn five_copies_of_a_webhook_make_one_mail_with_the_tickets_and_markup_stays_text() {
     let mut shop = Shop::new("stripe", json!({})).await;
-    let (mailpit, world) = (Mailpit::serve(&mut shop.world), &shop.world);
+    let mailpit = Mailpit::serve(&mut shop.world);
+    let world = &shop.world;
     let title = "<b>कि</b> & =?utf-8?q?x?= Bcc: x@example.com";
     world
         .admin()
@@ -151,7 +150,8 @@ async fn five_copies_of_a_webhook_make_one_mail_with_the_tickets_and_markup_stay
 #[tokio::test]
 async fn the_fan_hears_of_each_turn_that_a_booking_takes() {
     let mut world = World::with_show(json!({"hold_seconds": 1, "waitlist": true})).await;
-    let (mailpit, contact) = (Mailpit::serve(&mut world), json!({"email": EMAIL}));
+    let mailpit = Mailpit::serve(&mut world);
+    let contact = json!({"email": EMAIL});
     let hold = hold_as(&world, "asha", &["A1", "A2"], contact.clone()).await;
     says(
         &mailpit.only(&world).await,
@@ -226,7 +226,8 @@ async fn the_fan_hears_of_each_turn_that_a_booking_takes() {
 #[tokio::test]
 async fn a_waiting_fan_hears_of_an_offer_and_of_its_shows_end() {
     let mut world = World::with_show(json!({"waitlist": true})).await;
-    let (mailpit, sale) = (Mailpit::serve(&mut world), sell_out(&world).await);
+    let mailpit = Mailpit::serve(&mut world);
+    let sale = sell_out(&world).await;
     world
         .fan("asha")
         .post(WAITLIST, json!({"count": 1, "contact": {"email": EMAIL}}))
@@ -256,7 +257,8 @@ async fn a_waiting_fan_hears_of_an_offer_and_of_its_shows_end() {
 
 #[tokio::test]
 async fn texts_go_through_twilio_past_a_mail_server_that_hangs_and_erasing_stops_the_rest() {
-    let (mut world, twilio) = (World::new().await, Recorder::start(201));
+    let mut world = World::new().await;
+    let twilio = Recorder::start(201);
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     world.restart_with(&[
         ("HOTSEAT_LOG", "debug"),

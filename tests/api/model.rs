@@ -77,11 +77,9 @@ impl Run {
     }
 
     async fn hold(&mut self) {
-        let (user, seats, key) = (
-            *USERS.choose(&mut self.random).unwrap(),
-            self.some_seats(),
-            self.step.to_string(),
-        );
+        let user = *USERS.choose(&mut self.random).unwrap();
+        let seats = self.some_seats();
+        let key = self.step.to_string();
         let answer = self.client(user).key(&key).hold(&seats).await;
         let own = self
             .bookings
@@ -114,7 +112,8 @@ impl Run {
             status,
             ..
         } = &booking;
-        let (fan, mut expected) = (self.client(user), booking.clone());
+        let fan = self.client(user);
+        let mut expected = booking.clone();
         let (answer, refusal) = match (self.random.random_range(0..6), *status) {
             (0, _) => {
                 expected.seats = self.some_seats();
@@ -189,7 +188,8 @@ impl Run {
     }
 
     async fn pay_late(&mut self, index: usize) {
-        let (late, before) = (self.bookings[index].clone(), self.bookings.clone());
+        let late = self.bookings[index].clone();
+        let before = self.bookings.clone();
         for own in self
             .bookings
             .iter_mut()

@@ -37,7 +37,8 @@ async fn the_hottest_show_comes_first() {
 #[tokio::test]
 async fn one_call_closes_or_reopens_all_shows_of_a_movie_or_theatre() {
     let mut world = World::new().await;
-    let (other, admin) = (world.start_instance(), world.admin());
+    let other = world.start_instance();
+    let admin = world.admin();
     admin
         .put(
             "/v1/movies/drought",

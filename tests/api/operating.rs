@@ -44,7 +44,8 @@ async fn a_shutdown_finishes_the_holds_it_has_accepted() {
         world.public().get("/readyz").await.expect(200),
         json!({"postgres": "up", "redis": "up", "shutting_down": false})
     );
-    let (stall, asha) = (world.stall_commits().await, world.fan("asha"));
+    let stall = world.stall_commits().await;
+    let asha = world.fan("asha");
     let hold = tokio::spawn(async move { asha.hold(&["A1"]).await });
     world.until_a_commit_is_stalled().await;
     world.instances[0].process.signal(Signal::SIGTERM);

@@ -46,10 +46,8 @@ fn assert_told_to_retry(answer: Answer) {
 async fn bookings_go_on_without_redis(fault: Link) {
     let (world, links) = selling_world().await;
     let asha = world.fan("asha");
-    let (kept, dropped) = (
-        asha.hold(&["A1"]).await.expect(201),
-        asha.hold(&["A2"]).await.expect(201),
-    );
+    let kept = asha.hold(&["A1"]).await.expect(201);
+    let dropped = asha.hold(&["A2"]).await.expect(201);
     let sold = asha.buy(&["A3"]).await;
     links.redis.set(fault);
 
@@ -143,7 +141,8 @@ async fn seat_maps_go_on_while_postgres_hangs() {
 async fn a_commit_whose_answer_is_lost_is_settled_by_the_retry() {
     let (world, links) = selling_world().await;
     world.fan("ravi").hold(&["B1"]).await.expect(201);
-    let (asha, stall) = (world.fan("asha").key("one"), world.stall_commits().await);
+    let asha = world.fan("asha").key("one");
+    let stall = world.stall_commits().await;
     let lose_the_answer = async {
         world.until_a_commit_is_stalled().await;
         links.postgres.set(Link::LosesAnswers);

@@ -43,7 +43,8 @@ async fn a_full_commit_queue_turns_winners_away_and_strands_no_seat() {
         .await
         .refused(409, "SEATS_UNAVAILABLE");
 
-    let (mina, quiet_key) = (world.fan("mina"), world.redis_key_of("quiet").await);
+    let mina = world.fan("mina");
+    let quiet_key = world.redis_key_of("quiet").await;
     let granted_although_full = async {
         eventually(1, async || {
             world.redis::<u32>(&["HEXISTS", &quiet_key, "0"])

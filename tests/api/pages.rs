@@ -90,7 +90,8 @@ async fn the_public_can_list_cities_and_read_a_shows_details() {
 
 #[tokio::test]
 async fn a_layout_is_compressed_for_those_who_ask() {
-    let (world, path) = (World::new().await, "/v1/shows/night/layout?format=rows");
+    let world = World::new().await;
+    let path = "/v1/shows/night/layout?format=rows";
     let browser = world.public().header("accept-encoding", "br, gzip");
     let answer = browser.open(path).await;
     browser

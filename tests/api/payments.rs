@@ -188,10 +188,8 @@ async fn failure_and_success_may_come_in_any_order(shop: Shop) {
         "/v1/payments/{}/check",
         payment["payment_id"].as_str().unwrap()
     );
-    let (in_flight, failed) = (
-        shop.act(&payment, Action::Stall),
-        shop.act(&payment, Action::Decline),
-    );
+    let in_flight = shop.act(&payment, Action::Stall);
+    let failed = shop.act(&payment, Action::Decline);
     shop.tell(&in_flight).await;
     shop.tell(&failed).await;
     assert_eq!(

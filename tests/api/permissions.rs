@@ -110,7 +110,8 @@ fn body(path: &str) -> Value {
 
 #[tokio::test]
 async fn the_table_has_every_operation_as_the_document_describes_it() {
-    let (document, mut described) = (hotseat::http::document(), BTreeSet::new());
+    let document = hotseat::http::document();
+    let mut described = BTreeSet::new();
     for (path, operations) in document["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
             let schemes = operation["security"]
@@ -179,8 +180,10 @@ async fn each_route_lets_in_exactly_the_callers_in_the_table() {
 #[tokio::test]
 async fn no_route_reaches_another_users_booking_payment_or_ticket() {
     let shop = Shop::new("stripe", json!({"cancellation": "standard"})).await;
-    let (world, (sale, payment)) = (&shop.world, shop.buy(&["A1"]).await);
-    let (before, mut tried) = (world.admin().read(&sale).await, 0);
+    let world = &shop.world;
+    let (sale, payment) = shop.buy(&["A1"]).await;
+    let before = world.admin().read(&sale).await;
+    let mut tried = 0;
     let ids = [
         ("bookings", &sale["booking_id"]),
         ("payments", &payment["payment_id"]),

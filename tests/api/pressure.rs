@@ -5,10 +5,8 @@ use crate::support::*;
 #[tokio::test]
 async fn a_full_redis_grants_nothing_and_still_frees_seats() {
     let world = World::new().await;
-    let (kept, released) = (
-        world.fan("asha").hold(&["A1"]).await.expect(201),
-        world.fan("ravi").hold(&["A2"]).await.expect(201),
-    );
+    let kept = world.fan("asha").hold(&["A1"]).await.expect(201);
+    let released = world.fan("ravi").hold(&["A2"]).await.expect(201);
     world
         .redis
         .on_every_primary(&["CONFIG", "SET", "maxmemory", "1"])

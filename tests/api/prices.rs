@@ -145,10 +145,8 @@ async fn a_code_works_in_any_case_and_never_makes_a_total_negative() {
             .await
             .expect(201);
     }
-    let (asha, hold) = (
-        world.fan("asha"),
-        world.fan("asha").hold(&["A1"]).await.expect(201),
-    );
+    let asha = world.fan("asha");
+    let hold = world.fan("asha").hold(&["A1"]).await.expect(201);
     try_code(&asha, &hold, "twenty")
         .await
         .refused(422, "UNKNOWN_PROMO_CODE");
@@ -254,11 +252,11 @@ async fn an_ended_hold_gives_its_use_back_and_a_late_payment_keeps_its_discount(
         )
         .await
         .expect(201);
-    let (asha, ravi, mina) = (world.fan("asha"), world.fan("ravi"), world.fan("mina"));
-    let (first, second) = (
-        asha.hold(&["A1"]).await.expect(201),
-        asha.hold(&["A2"]).await.expect(201),
-    );
+    let asha = world.fan("asha");
+    let ravi = world.fan("ravi");
+    let mina = world.fan("mina");
+    let first = asha.hold(&["A1"]).await.expect(201);
+    let second = asha.hold(&["A2"]).await.expect(201);
     try_code(&asha, &first, "two").await.expect(200);
     try_code(&asha, &second, "two")
         .await

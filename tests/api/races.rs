@@ -20,7 +20,8 @@ fn statuses(answers: &[Answer]) -> BTreeMap<u16, usize> {
 /// 500 fans want three neighbouring seats each. Returns how many 201s each seat was in.
 pub async fn stampede(world: &World) -> BTreeMap<String, usize> {
     let fan = async |fan: usize| {
-        let (row, first) = (["A", "B", "C"][fan % 3], 1 + fan / 3 % 18);
+        let row = ["A", "B", "C"][fan % 3];
+        let first = 1 + fan / 3 % 18;
         let seats: Vec<_> = (first..first + 3)
             .map(|number| format!("{row}{number}"))
             .collect();
@@ -167,8 +168,11 @@ async fn confirm_races_with_itself() {
 async fn confirm_races_with_release_and_cancel() {
     let world = two_instances(json!({})).await;
     for seat in 1..=20 {
-        let (user, seat) = (format!("fan-{seat}"), format!("A{seat}"));
-        let (fan, elsewhere, admin) = (world.fan(&user), world.fan_on(1, &user), world.admin());
+        let user = format!("fan-{seat}");
+        let seat = format!("A{seat}");
+        let fan = world.fan(&user);
+        let elsewhere = world.fan_on(1, &user);
+        let admin = world.admin();
         let hold = fan.hold(&[&seat]).await.expect(201);
         let (confirm, release, cancel) = tokio::join!(
             fan.confirm(&hold),
@@ -196,10 +200,8 @@ async fn confirm_races_with_expiry_and_a_rival() {
     let world = two_instances(json!({"hold_seconds": 1})).await;
     let race = async |number: u32| {
         let seats = [&*format!("A{number}"), &*format!("B{number}")];
-        let (fan, rival) = (
-            world.fan(&format!("fan-{number}")),
-            world.fan_on(1, &format!("rival-{number}")),
-        );
+        let fan = world.fan(&format!("fan-{number}"));
+        let rival = world.fan_on(1, &format!("rival-{number}"));
         let hold = fan.hold(&seats).await.expect(201);
         // Some pay just before the deadline and some just after.
         let aim = crate::holds::time(&hold["hold_expires_at"])

@@ -96,11 +96,12 @@ async fn a_refund_is_in_units_that_the_gateway_takes(shop: Shop) {
 
 async fn a_refund_is_followed_to_its_end_and_a_failed_one_can_be_retried(shop: Shop) {
     let (sale, payment) = shop.buy(&["A1"]).await;
-    let (admin, failures) = (shop.world.admin(), async || {
+    let admin = shop.world.admin();
+    let failures = async || {
         shop.world
             .metric(r#"hotseat_refunds{status="failed"}"#)
             .await
-    });
+    };
     shop.behave(|behaviour| behaviour.refuse_refunds = true);
     cancel(&shop, &sale).await;
     eventually(1.0, failures).await;

@@ -75,7 +75,8 @@ async fn let_turns_pass(world: &World) {
 /// As `docs/waiting-room.md` has it.
 fn place_by_the_manual(seed: &[u8], shuffled: u64, number: u64) -> u64 {
     let half = (2..).find(|half| shuffled < 1 << (2 * half)).unwrap();
-    let (mut left, mut right) = (number >> half, number % (1 << half));
+    let mut left = number >> half;
+    let mut right = number % (1 << half);
     for round in 0..8 {
         let hash = Sha256::digest([seed, &[round], &(right as u32).to_be_bytes()].concat());
         (left, right) = (
@@ -158,7 +159,8 @@ async fn every_way_to_seats_needs_this_users_admission_but_paying_does_not() {
         )
         .await
         .expect(201);
-    let (asha, token) = (world.fan("asha"), admission(&world, "asha").await);
+    let asha = world.fan("asha");
+    let token = admission(&world, "asha").await;
     let held = hold(&world, "asha", "A1", &token).await.expect(201);
     asha.act(
         &held,
@@ -210,10 +212,8 @@ async fn no_more_are_inside_than_allowed_and_a_flush_moves_nobody() {
     world.start_instance();
     guard_the_show(&world, json!({"max_active": 1})).await;
     let token = admission(&world, "asha").await;
-    let (ravi, mina) = (
-        join(&world.fan_on(1, "ravi")).await,
-        join(&world.fan("mina")).await,
-    );
+    let ravi = join(&world.fan_on(1, "ravi")).await;
+    let mina = join(&world.fan("mina")).await;
     world.flush_redis();
     let newcomer = join(&world.fan_on(1, "newcomer")).await;
     let again = world

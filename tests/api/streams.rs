@@ -64,10 +64,8 @@ async fn a_watcher_sees_another_instances_holds_sales_and_expiries() {
     let mut world = World::new().await;
     world.start_instance();
     world.fan("asha").buy(&["A1"]).await;
-    let (mut all, mut balcony) = (
-        Watcher::new(world.public_on(1), "").await,
-        Watcher::new(world.public_on(1), "?section=Balcony").await,
-    );
+    let mut all = Watcher::new(world.public_on(1), "").await;
+    let mut balcony = Watcher::new(world.public_on(1), "?section=Balcony").await;
     all.until(&["A1"]).await;
     let hold = world.fan("ravi").hold(&["B1", "C1"]).await.expect(201);
     all.until(&["A1", "B1", "C1"]).await;

@@ -35,12 +35,11 @@ fn output(command: &mut Command) -> String {
 
 /// The text of a PDF, and what a reader makes of each page's QR code.
 pub fn read_pdf(world: &World, pdf: &[u8]) -> (String, Vec<String>) {
-    let (folder, pages) = (
-        world.scratch.path(),
-        pdf.windows(11)
-            .filter(|bytes| bytes == b"/Type/Page/")
-            .count(),
-    );
+    let folder = world.scratch.path();
+    let pages = pdf
+        .windows(11)
+        .filter(|bytes| bytes == b"/Type/Page/")
+        .count();
     std::fs::write(folder.join("tickets.pdf"), pdf).unwrap();
     output(Command::new("pdftoppm").current_dir(folder).args([
         "-gray",
@@ -77,10 +76,8 @@ async fn the_pdf_has_a_page_a_ticket_whose_code_an_independent_reader_can_scan()
         )
         .await
         .expect(200);
-    let (asha, hold) = (
-        world.fan("asha"),
-        world.fan("asha").hold(&["A1", "C2"]).await.expect(201),
-    );
+    let asha = world.fan("asha");
+    let hold = world.fan("asha").hold(&["A1", "C2"]).await.expect(201);
     let pdf = format!(
         "/v1/bookings/{}/tickets.pdf",
         hold["booking_id"].as_str().unwrap()
@@ -118,16 +115,12 @@ async fn the_pdf_has_a_page_a_ticket_whose_code_an_independent_reader_can_scan()
 #[tokio::test]
 async fn of_fifty_scanners_one_lets_the_fan_in() {
     let world = World::with_show(json!({"cancellation": "standard"})).await;
-    let (asha, sale) = (
-        world.fan("asha"),
-        world.fan("asha").buy(&["A1", "A2"]).await,
-    );
-    let (ticket, scan_ids) = (
-        &sale["tickets"][0],
-        (0..50)
-            .map(|scanner| scanner.to_string())
-            .collect::<Vec<_>>(),
-    );
+    let asha = world.fan("asha");
+    let sale = world.fan("asha").buy(&["A1", "A2"]).await;
+    let ticket = &sale["tickets"][0];
+    let scan_ids = (0..50)
+        .map(|scanner| scanner.to_string())
+        .collect::<Vec<_>>();
     let scan_all = || {
         join_all(
             scan_ids

@@ -14,11 +14,11 @@ use axum::routing::post;
 use chrono::Utc;
 use hotseat::cli::serve::Instance;
 use hotseat::cli::settings::ServeSettings;
-use hotseat::domain::{Booking, BookingId, House, SeatNo, fingerprint};
+use hotseat::domain::{Booking, BookingId, SeatNo, ShowWithLayout, fingerprint};
 use hotseat::http::holds::{self, HoldCall};
 use hotseat::http::{self, App};
 use hotseat::service::Error;
-use hotseat::service::booking::Seated;
+use hotseat::service::booking::BookingDetails;
 use hotseat::service::catalog::Saved;
 use serde::Serialize;
 use sqlx::postgres::PgPoolOptions;
@@ -54,7 +54,8 @@ pub async fn serve(settings: &Settings) -> Result<()> {
     if settings.design == Design::Hotseat {
         return hotseat::cli::serve::run(&settings.serve).await;
     }
-    let (stores, size) = (&settings.serve.stores, settings.pool as u32);
+    let stores = &settings.serve.stores;
+    let size = settings.pool as u32;
     let instance = Instance::start(&settings.serve).await?;
     let pool = PgPoolOptions::new()
         .min_connections(size)
@@ -105,19 +106,17 @@ impl Baseline {
             key,
             request,
         }: HoldCall,
-    ) -> Result<Saved<Seated>, Error> {
-        let house = self.app.engine.catalog.house(&show).await?;
-        house.show.check_on_sale(Utc::now())?;
-        let (user, seats) = (
-            caller.fan()?,
-            house.choose(request.seats.as_deref().unwrap_or_default())?,
-        );
-        house.show.check_party(seats.len())?;
-        let fingerprint = fingerprint(&show, &seats, None);
+    ) -> Result<Saved<BookingDetails>, Error> {
+        let show = self.app.engine.catalog.show(&show).await?;
+        show.check_on_sale(Utc::now())?;
+        let user = caller.fan()?;
+        let seats = show.choose(request.seats.as_deref().unwrap_or_default())?;
+        show.check_party(seats.len())?;
+        let fingerprint = fingerprint(&show.id, &seats, None);
         let mut booking = Booking::draft(
             BookingId::new(user, &key),
             user.clone(),
-            &house,
+            &show,
             seats,
             fingerprint,
         );
@@ -127,24 +126,28 @@ impl Baseline {
             None => postgres::hold(&self.postgres, &booking).await,
         };
         answer(
-            house,
+            show,
             booking,
             &taken.map_err(|_| Error::Unavailable("a store is unavailable"))?,
         )
     }
 }
 
-fn answer(house: House, booking: Booking, taken: &[SeatNo]) -> Result<Saved<Seated>, Error> {
+fn answer(
+    show: ShowWithLayout,
+    booking: Booking,
+    taken: &[SeatNo],
+) -> Result<Saved<BookingDetails>, Error> {
     match taken {
         [] => Ok(Saved {
             created: true,
-            item: Seated {
+            item: BookingDetails {
                 booking,
-                house,
+                show,
                 tickets: vec![],
             },
         }),
-        taken => Err(house.unavailable(taken, None).into()),
+        taken => Err(show.unavailable(taken, None).into()),
     }
 }
 

@@ -185,8 +185,10 @@ fn in_doubt<'a>(visit: &'a Visit, request: &'a Request) -> Option<(&'a [String],
 /// Promise 4: while no fault is under way, a seat that is refused is someone else's. Also says how many were
 /// checked, which leaves out those that only a request in doubt explains.
 pub fn inexact_refusals(visits: &[Visit], faults: &[Disturbance]) -> (usize, Vec<Breach>) {
-    let (owned, doubtful) = (by_seat(visits, possibly_owned), by_seat(visits, in_doubt));
-    let (mut checked, mut breaches) = (0, Vec::new());
+    let owned = by_seat(visits, possibly_owned);
+    let doubtful = by_seat(visits, in_doubt);
+    let mut checked = 0;
+    let mut breaches = Vec::new();
     let is_calm = |request: &&Request| {
         !faults
             .iter()
@@ -287,7 +289,8 @@ fn fault_of(visit: &Visit, stored: &[&StoredBooking]) -> Option<(u8, &'static st
         [only] => only,
         _ => return Some((3, "one key made two bookings")),
     };
-    let (seats, status) = (stored.seats(), stored.status.as_str());
+    let seats = stored.seats();
+    let status = stored.status.as_str();
     let may_have = |wanted: &dyn Fn(&Ask) -> bool| {
         visit
             .requests
@@ -409,10 +412,8 @@ mod tests {
             amount: 0,
             hold_expires_at: at(3_000),
         };
-        let (booking, taken) = (
-            (200..300).contains(&status).then_some(booking),
-            if status == 409 { seats } else { vec![] },
-        );
+        let booking = (200..300).contains(&status).then_some(booking);
+        let taken = if status == 409 { seats } else { vec![] };
         Request {
             ask: ask.clone(),
             sent: at(sent_ms),

@@ -51,15 +51,13 @@ impl Crowd {
 
     pub async fn play(self: Arc<Self>, number: u32, seed: u64) -> Vec<Visit> {
         let random = StdRng::seed_from_u64(seed << 32 | u64::from(number));
-        let (mut fan, mut visits) = (
-            Fan {
-                crowd: &self,
-                doors: self.doors.iter().map(Api::new).collect(),
-                random,
-                is_restless: number < RESTLESS_FANS,
-            },
-            Vec::new(),
-        );
+        let mut fan = Fan {
+            crowd: &self,
+            doors: self.doors.iter().map(Api::new).collect(),
+            random,
+            is_restless: number < RESTLESS_FANS,
+        };
+        let mut visits = Vec::new();
         while !self.stop.is_cancelled() {
             let show = fan.random.random_range(0..self.venue.shows);
             let mut visit = Visit {
@@ -131,7 +129,8 @@ impl Fan<'_> {
     ) -> Option<Booking> {
         for _ in 0..RETRIES {
             let request = self.send(visit, ask, booking).await;
-            let (is_unknown, booking) = (request.is_unknown(), request.booking.clone());
+            let is_unknown = request.is_unknown();
+            let booking = request.booking.clone();
             visit.requests.push(request);
             if !is_unknown || (matches!(ask, Ask::Hold(_)) && self.random.random_bool(0.1)) {
                 return booking;
@@ -163,7 +162,8 @@ impl Fan<'_> {
             _ => ("POST", path(ask.name()), Value::Null),
         };
         let door = self.random.random_range(0..self.doors.len());
-        let (door, sent) = (&mut self.doors[door], Utc::now());
+        let door = &mut self.doors[door];
+        let sent = Utc::now();
         let call = async {
             match ask {
                 Ask::Cancel => door.for_admin(method, &path, &body).await,

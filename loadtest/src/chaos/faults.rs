@@ -82,7 +82,8 @@ pub fn schedule(seed: u64, count: usize, kinds: &[Fault], mode: Mode) -> Result<
     }
     .to_vec();
     kinds.retain(|kind| kind.can_happen_on(mode));
-    let (mut random, mut steps) = (StdRng::seed_from_u64(seed), Vec::new());
+    let mut random = StdRng::seed_from_u64(seed);
+    let mut steps = Vec::new();
     while steps.len() < count {
         kinds.shuffle(&mut random);
         steps.extend(kinds.iter().map(|&fault| {
@@ -150,14 +151,12 @@ impl Rig {
         };
         for _ in 0..2 {
             let port = free_port();
-            let (door, settings) = (
-                Proxy::start(port)?,
-                [
-                    &stores[..],
-                    &[("HOTSEAT_LISTEN", format!("127.0.0.1:{port}"))],
-                ]
-                .concat(),
-            );
+            let door = Proxy::start(port)?;
+            let settings = [
+                &stores[..],
+                &[("HOTSEAT_LISTEN", format!("127.0.0.1:{port}"))],
+            ]
+            .concat();
             rig.servers.push(rig.stack.serve_with(build, &settings)?);
             rig.doors.push(rig.stack.target(door.port)?);
             rig.sandbox
@@ -178,11 +177,10 @@ impl Rig {
         }: &Step,
         key: &str,
     ) -> Result<Moment> {
-        let (instance, node) = (victim % 2, self.stack.redis.primary_of(key)?);
-        let (redis, link) = (
-            &mut self.stack.redis,
-            &self.links[victim % self.links.len()],
-        );
+        let instance = victim % 2;
+        let node = self.stack.redis.primary_of(key)?;
+        let redis = &mut self.stack.redis;
+        let link = &self.links[victim % self.links.len()];
         let began = Utc::now();
         match fault {
             Fault::KillInstance => {

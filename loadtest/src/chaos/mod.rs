@@ -118,7 +118,9 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
 
     let (shop, terms) = buyers::venue();
     shop.publish_with(&rig.doors[0], &terms).await?;
-    let (doors, sandbox, stop) = (rig.doors.clone(), rig.sandbox.clone(), crowd.stop.clone());
+    let doors = rig.doors.clone();
+    let sandbox = rig.sandbox.clone();
+    let stop = crowd.stop.clone();
     let buyers = Arc::new(Buyers {
         doors,
         venue: shop.clone(),
@@ -136,11 +138,11 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
         .filter(|_| is_hotseat)
         .map(|fan| queuers.clone().play(fan, settings.seed))
         .collect();
-    let (progress, mut prober) = (
-        report::progress(schedule.len() as u64),
-        recovery::Prober::new(&rig.doors, &venue),
-    );
-    let (mut disturbances, mut breaches, mut failure) = (Vec::new(), Vec::new(), None);
+    let progress = report::progress(schedule.len() as u64);
+    let mut prober = recovery::Prober::new(&rig.doors, &venue);
+    let mut disturbances = Vec::new();
+    let mut breaches = Vec::new();
+    let mut failure = None;
     for step in &schedule {
         sleep(CALM).await;
         progress.set_message(step.fault.to_string());
@@ -194,7 +196,8 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
     let (stories, queued): (Vec<_>, Vec<_>) =
         queuing.join_all().await.into_iter().flatten().unzip();
     breaches.extend(checker::double_owners(&queued));
-    let (mut exact_refusals_checked, mut money) = (0, Money::default());
+    let mut exact_refusals_checked = 0;
+    let mut money = Money::default();
     // If the rig itself broke, what was seen until then still counts, but proves nothing clean.
     if let Some(failure) = failure {
         anyhow::ensure!(!breaches.is_empty(), failure);
@@ -265,10 +268,8 @@ pub async fn run(settings: &Settings) -> Result<Verdict> {
                 .count(),
             recovery_seconds: (fault.recovered - fault.healed).as_seconds_f64(),
         });
-    let (faults, breaches) = (
-        injected.collect(),
-        breaches.iter().map(ToString::to_string).collect(),
-    );
+    let faults = injected.collect();
+    let breaches = breaches.iter().map(ToString::to_string).collect();
     Ok(Verdict {
         seed: settings.seed,
         faults,

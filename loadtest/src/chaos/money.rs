@@ -55,24 +55,25 @@ async fn compare(
         "SELECT p.reference, count(*), bool_or(s.cancelled) FROM ticket_seat t JOIN show s ON s.key = t.show_key
          LEFT JOIN payment p ON p.booking_id = t.booking_id AND outcome = 'ACCEPTED' WHERE movie_id = $1 GROUP BY 1",
     );
-    let (mut money, mut faults, mut sold) = (Money::default(), Vec::new(), HashMap::new());
+    let mut money = Money::default();
+    let mut faults = Vec::new();
+    let mut sold = HashMap::new();
     for (reference, tickets, is_cancelled) in tickets.bind(&venue.name).fetch_all(db).await? {
         faults.extend(
             is_cancelled.then(|| format!("{reference:?} still has tickets for a cancelled show")),
         );
         sold.insert(reference.unwrap_or_default(), tickets * PRICE);
     }
-    let (books, mut paid) = (sandbox.books(), HashSet::new());
+    let books = sandbox.books();
+    let mut paid = HashSet::new();
     for order in books
         .orders
         .values()
         .filter(|order| order.stage == Stage::Captured)
     {
-        let (captured, sold, refunded) = (
-            order.amount,
-            sold.get(&order.id).copied().unwrap_or(0),
-            order.refunded(),
-        );
+        let captured = order.amount;
+        let sold = sold.get(&order.id).copied().unwrap_or(0);
+        let refunded = order.refunded();
         if captured != sold + refunded {
             faults.push(format!(
                 "{}: captured {captured}, sold {sold}, refunded {refunded}",

@@ -25,7 +25,7 @@ pub struct Queuers {
     stop: CancellationToken,
 }
 
-struct Queuer<'a> {
+struct QueueNumber<'a> {
     all: &'a Queuers,
     doors: Vec<Api>,
     random: StdRng,
@@ -59,7 +59,7 @@ impl Queuers {
             requests: vec![],
         };
         let random = StdRng::seed_from_u64(seed.rotate_left(48) ^ u64::from(number));
-        let mut fan = Queuer {
+        let mut fan = QueueNumber {
             all: &self,
             doors: self.doors.iter().map(Api::new).collect(),
             random,
@@ -80,7 +80,7 @@ impl Queuers {
     }
 }
 
-impl Queuer<'_> {
+impl QueueNumber<'_> {
     /// Repeats a call until its answer is definite. Those with an `ask` go in the history.
     async fn call(
         &mut self,
@@ -90,7 +90,8 @@ impl Queuer<'_> {
         body: &Value,
     ) -> Option<Value> {
         for _ in 0..TRIES {
-            let (door, sent) = (self.doors.choose_mut(&mut self.random)?, Utc::now());
+            let door = self.doors.choose_mut(&mut self.random)?;
+            let sent = Utc::now();
             let call = async {
                 match ask {
                     Some(Ask::Cancel) => door.for_admin(method, path, body).await,

@@ -99,21 +99,17 @@ pub async fn stranded_seats(
     for (show, seat) in (0..venue.shows)
         .flat_map(|show| (0..venue.seats).map(move |seat| (show, SeatId(seat).to_string())))
     {
-        let (user, path, is_sold) = (
-            format!("last-{show}-{seat}"),
-            venue.show_path(show) + "/holds",
-            sold.contains(&(show, seat.clone())),
-        );
+        let user = format!("last-{show}-{seat}");
+        let path = venue.show_path(show) + "/holds";
+        let is_sold = sold.contains(&(show, seat.clone()));
         doors.rotate_left(1);
-        let (door, deadline) = (
-            &mut doors[0],
-            Instant::now()
-                + if breaches.is_empty() {
-                    LIMIT
-                } else {
-                    LIMIT / 15
-                },
-        );
+        let door = &mut doors[0];
+        let deadline = Instant::now()
+            + if breaches.is_empty() {
+                LIMIT
+            } else {
+                LIMIT / 15
+            };
         let hold = async || {
             let (status, _) = door
                 .for_fan(&user, "only", "POST", &path, &json!({"seats": [seat]}))

@@ -39,7 +39,8 @@ pub struct Settings {
 }
 
 pub async fn run(settings: &Settings) -> Result<Findings> {
-    let (stack, mut found) = (Stack::start(Mode::Standalone)?, Findings::default());
+    let stack = Stack::start(Mode::Standalone)?;
+    let mut found = Findings::default();
     let cases = if settings.cases.is_empty() {
         clap::ValueEnum::value_variants()
     } else {
@@ -91,10 +92,8 @@ async fn rate(stack: &Stack, workload: Workload, load: Load) -> Result<f64> {
 async fn line(stack: &Stack, &Settings { load, rounds, .. }: &Settings) -> Result<[Goal; 2]> {
     let mut shares = Vec::new();
     for _ in 0..rounds {
-        let (joins, healthz) = (
-            rate(stack, Workload::Join, load).await?,
-            rate(stack, Workload::Healthz, load).await?,
-        );
+        let joins = rate(stack, Workload::Join, load).await?;
+        let healthz = rate(stack, Workload::Healthz, load).await?;
         shares.push(
             [joins, rate(stack, Workload::Poll, load).await?].map(|rate| 100.0 * rate / healthz),
         );

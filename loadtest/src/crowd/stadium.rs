@@ -24,26 +24,22 @@ struct Asked {
 }
 
 pub async fn sell(stack: &Stack, seats: u32, connections: u32, found: &mut Findings) -> Result<()> {
-    let (server, venue) = (stack.serve(Build::HOTSEAT)?, Venue::new(1, seats, 3_600));
+    let server = stack.serve(Build::HOTSEAT)?;
+    let venue = Venue::new(1, seats, 3_600);
     venue.publish(&server.target).await?;
     stack.redis.nodes[0].command::<()>(&["CONFIG", "RESETSTAT"])?;
-    let (path, fans, started) = (
-        venue.show_path(0) + "/holds",
-        AtomicU32::new(0),
-        Instant::now(),
-    );
+    let path = venue.show_path(0) + "/holds";
+    let fans = AtomicU32::new(0);
+    let started = Instant::now();
     let seller = async |number: u32| {
-        let (mut api, mut random) = (
-            Api::new(&server.target),
-            SmallRng::seed_from_u64(number.into()),
-        );
-        let (mut largest, mut all) = (LARGEST_PARTY, Vec::new());
+        let mut api = Api::new(&server.target);
+        let mut random = SmallRng::seed_from_u64(number.into());
+        let mut largest = LARGEST_PARTY;
+        let mut all = Vec::new();
         while largest > 0 {
-            let (count, fan, sent) = (
-                random.random_range(1..=largest),
-                format!("fan-{}", fans.fetch_add(1, Relaxed)),
-                Instant::now(),
-            );
+            let count = random.random_range(1..=largest);
+            let fan = format!("fan-{}", fans.fetch_add(1, Relaxed));
+            let sent = Instant::now();
             let (status, mut answer) = api
                 .for_fan(&fan, "only", "POST", &path, &json!({"count": count}))
                 .await?;
@@ -78,7 +74,8 @@ pub async fn sell(stack: &Stack, seats: u32, connections: u32, found: &mut Findi
 
 /// Nothing is ever given back, so a seat that was asked for after a refusal, or never, was free at that refusal.
 fn judge(all: &[Asked], seats: u32) -> Vec<String> {
-    let (mut asked_at, mut breaches) = (std::collections::HashMap::new(), Vec::new());
+    let mut asked_at = std::collections::HashMap::new();
+    let mut breaches = Vec::new();
     for (seat, sent) in all
         .iter()
         .flat_map(|asked| asked.seats.iter().map(|seat| (&**seat, asked.sent)))

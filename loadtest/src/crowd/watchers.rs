@@ -18,12 +18,11 @@ use crate::venue::{SeatId, Venue};
 const HOLDS_A_SECOND: u32 = 50;
 
 pub async fn measure(stack: &Stack, watchers: u32, seconds: u32) -> Result<[Goal; 2]> {
-    let (seller, watched, holds) = (
-        stack.serve(Build::HOTSEAT)?,
-        stack.serve(Build::HOTSEAT)?,
-        HOLDS_A_SECOND * seconds,
-    );
-    let (venue, mut watching) = (Venue::new(1, holds, 3_600), JoinSet::new());
+    let seller = stack.serve(Build::HOTSEAT)?;
+    let watched = stack.serve(Build::HOTSEAT)?;
+    let holds = HOLDS_A_SECOND * seconds;
+    let venue = Venue::new(1, holds, 3_600);
+    let mut watching = JoinSet::new();
     venue.publish(&seller.target).await?;
     let request = format!(
         "GET {}/seatmap/stream HTTP/1.1\r\nhost: test\r\n\r\n",
@@ -35,11 +34,9 @@ pub async fn measure(stack: &Stack, watchers: u32, seconds: u32) -> Result<[Goal
         stream.readable().await?;
         watching.spawn(watch(stream, holds));
     }
-    let (mut api, mut ticks, mut answered) = (
-        Api::new(&seller.target),
-        tokio::time::interval(Duration::from_secs(1) / HOLDS_A_SECOND),
-        Vec::new(),
-    );
+    let mut api = Api::new(&seller.target);
+    let mut ticks = tokio::time::interval(Duration::from_secs(1) / HOLDS_A_SECOND);
+    let mut answered = Vec::new();
     for seat in (0..holds).map(|seat| SeatId(seat).to_string()) {
         ticks.tick().await;
         let (status, answer) = api
@@ -54,10 +51,8 @@ pub async fn measure(stack: &Stack, watchers: u32, seconds: u32) -> Result<[Goal
         ensure!(status == 201, "a hold got {status}: {answer}");
         answered.push(Instant::now());
     }
-    let (megabytes, mut delays) = (
-        resident_mb(watched.instance.process.pid()),
-        Histogram::<u64>::new(2)?,
-    );
+    let megabytes = resident_mb(watched.instance.process.pid());
+    let mut delays = Histogram::<u64>::new(2)?;
     for seen in tokio::time::timeout(Duration::from_secs(30), watching.join_all())
         .await
         .context("a watcher never saw the last hold")?
@@ -79,10 +74,8 @@ pub async fn measure(stack: &Stack, watchers: u32, seconds: u32) -> Result<[Goal
 
 /// When each hold was first seen. They are made one at a time, so the count of held seats tells which.
 async fn watch(mut stream: TcpStream, holds: u32) -> Result<Vec<Instant>> {
-    let (mut received, mut seen) = (
-        Vec::with_capacity(2_048),
-        Vec::with_capacity(holds as usize),
-    );
+    let mut received = Vec::with_capacity(2_048);
+    let mut seen = Vec::with_capacity(holds as usize);
     while seen.len() < holds as usize {
         ensure!(stream.read_buf(&mut received).await? > 0, "a stream ended");
         let counts = str::from_utf8(&received)?

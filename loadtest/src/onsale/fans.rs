@@ -42,10 +42,8 @@ enum Call<'a> {
 
 impl Sale {
     pub fn new(target: &Target, connections: u32, show: String, room: String) -> Self {
-        let (idle, turns) = (
-            Mutex::new((0..connections).map(|_| Api::new(target)).collect()),
-            Semaphore::new(connections as usize),
-        );
+        let idle = Mutex::new((0..connections).map(|_| Api::new(target)).collect());
+        let turns = Semaphore::new(connections as usize);
         Self {
             show,
             room,
@@ -98,11 +96,9 @@ impl Sale {
 
     /// Returns what the room told the fan, and the seats that they bought.
     pub async fn play(self: Arc<Self>, number: u32) -> (Vec<Told>, Vec<String>) {
-        let (user, mut story, mut random) = (
-            format!("onsale-{:x}-{number}", self.run),
-            Vec::new(),
-            SmallRng::seed_from_u64(number.into()),
-        );
+        let user = format!("onsale-{:x}-{number}", self.run);
+        let mut story = Vec::new();
+        let mut random = SmallRng::seed_from_u64(number.into());
         // Two in three are there before the doors open.
         let arrival_ms = random.random_range(0..DOORS_OPEN_AFTER.as_millis() as u64 * 3 / 2);
         let bought = async {
@@ -115,10 +111,8 @@ impl Sale {
     }
 
     async fn queue(&self, user: &str, story: &mut Vec<Told>) -> Option<String> {
-        let (join, status) = (
-            format!("{}/join", self.room),
-            format!("{}/status", self.room),
-        );
+        let join = format!("{}/join", self.room);
+        let status = format!("{}/status", self.room);
         let joined = self
             .insist(
                 &join,
@@ -157,7 +151,8 @@ impl Sale {
                 return None;
             }
             self.pause(random.random_range(200..1_500)).await?;
-            let (holds, key) = (format!("{}/holds", self.show), attempt.to_string());
+            let holds = format!("{}/holds", self.show);
+            let key = attempt.to_string();
             let hold = self
                 .insist(
                     &holds,
@@ -172,10 +167,8 @@ impl Sale {
                 Some(_) if random.random_bool(ABANDONING) => return None,
                 Some(id) => {
                     self.pause(random.random_range(1_000..4_000)).await?;
-                    let (confirm, paid) = (
-                        format!("/v1/bookings/{id}/confirm"),
-                        json!({"payment_reference": user, "amount": hold["amount"]}),
-                    );
+                    let confirm = format!("/v1/bookings/{id}/confirm");
+                    let paid = json!({"payment_reference": user, "amount": hold["amount"]});
                     let mut sale = self
                         .insist(
                             &confirm,

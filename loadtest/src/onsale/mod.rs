@@ -115,20 +115,17 @@ async fn stage(settings: &Settings, target: &Target) -> Result<OnSale> {
             .await?;
         play(settings, target, venue.show_path(0), venue.room_path()).await
     };
-    let (played, deleted) = (played.await, venue.delete(target).await);
+    let played = played.await;
+    let deleted = venue.delete(target).await;
     played.and_then(|played| deleted.map(|()| played))
 }
 
 async fn play(settings: &Settings, target: &Target, show: String, room: String) -> Result<OnSale> {
-    let (mut api, sale) = (
-        Api::new(target),
-        Arc::new(Sale::new(target, settings.connections, show, room)),
-    );
-    let (interrupt, started, progress) = (
-        sale.stop.clone(),
-        Instant::now(),
-        report::progress(settings.fans.into()),
-    );
+    let mut api = Api::new(target);
+    let sale = Arc::new(Sale::new(target, settings.connections, show, room));
+    let interrupt = sale.stop.clone();
+    let started = Instant::now();
+    let progress = report::progress(settings.fans.into());
     tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| interrupt.cancel()) });
     let mut samples = vec![sample(&mut api, &sale, started).await?];
     let mut playing: JoinSet<_> = (0..settings.fans)
@@ -146,10 +143,8 @@ async fn play(settings: &Settings, target: &Target, show: String, room: String) 
         samples.push(sample);
     }
     tokio::time::sleep(SAMPLE_EVERY).await;
-    let (last, front) = (
-        sample(&mut api, &sale, started).await?,
-        api.admin("GET", &sale.room, &Value::Null).await?["admitted"].as_u64(),
-    );
+    let last = sample(&mut api, &sale, started).await?;
+    let front = api.admin("GET", &sale.room, &Value::Null).await?["admitted"].as_u64();
     let (stories, bought): (Vec<_>, Vec<_>) = visits.into_iter().unzip();
     let mut breaches = [
         line::moved_places(&stories),
@@ -198,10 +193,8 @@ async fn sample(api: &mut Api, sale: &Sale, started: Instant) -> Result<Sample> 
             &Value::Null,
         )
         .await?;
-    let (number, latencies) = (
-        |value: &Value| value.as_f64().unwrap_or_default(),
-        sale.take_hold_latencies(),
-    );
+    let number = |value: &Value| value.as_f64().unwrap_or_default();
+    let latencies = sale.take_hold_latencies();
     let [p50_ms, p99_ms] = [50, 99].map(|percent| {
         latencies
             .get(latencies.len() * percent / 100)

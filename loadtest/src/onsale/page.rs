@@ -67,15 +67,12 @@ fn chart(title: &str, series: [Series; 2], samples: &[Sample]) -> String {
         .iter()
         .flat_map(|(_, value)| samples.iter().filter_map(value))
         .fold(0.0, f64::max);
-    let ((times, end), (levels, top)) = (
-        ticks(samples.last().map_or(0.0, |last| last.seconds)),
-        ticks(highest),
-    );
-    let (x, y) = (
-        |seconds: f64| WIDTH * seconds / end,
-        |value: f64| HEIGHT * (1.0 - value / top),
-    );
-    let (mut drawn, mut legend) = (String::new(), String::new());
+    let (times, end) = ticks(samples.last().map_or(0.0, |last| last.seconds));
+    let (levels, top) = ticks(highest);
+    let x = |seconds: f64| WIDTH * seconds / end;
+    let y = |value: f64| HEIGHT * (1.0 - value / top);
+    let mut drawn = String::new();
+    let mut legend = String::new();
     for (level, y) in levels.map(|level| (level, y(level))) {
         drawn += &format!(
             r#"<path class="grid" d="M0 {y:.1}H{WIDTH}"/><text x="-8" y="{y:.1}" dy="4" text-anchor="end">{level}</text>"#

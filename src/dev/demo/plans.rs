@@ -16,7 +16,8 @@ fn row(
         .map(|&width| vec![true; width])
         .collect::<Vec<_>>()
         .join(&false);
-    let (middle, mut number) = ((is_seat.len() - 1) as f64 / 2.0, 0);
+    let middle = (is_seat.len() - 1) as f64 / 2.0;
+    let mut number = 0;
     let seats = is_seat.iter().enumerate().map(|(column, is_seat)| {
         is_seat.then(|| {
             number += 1;
@@ -84,7 +85,8 @@ pub fn stadium() -> Value {
     let rings = [(100, 1, 142.0, 38), (200, 2, 185.0, 50)];
     let sections = rings.into_iter().flat_map(|(level, rank, inner_radius, first_width)| {
         (0..SECTIONS).map(move |index| {
-            let (name, bearing) = (level + index + 1, TAU * index as f64 / SECTIONS as f64);
+            let name = level + index + 1;
+            let bearing = TAU * index as f64 / SECTIONS as f64;
             let category = if rank == 2 {
                 "Upper"
             } else if [0, 1, 11, 12, 13, 23].contains(&index) {
@@ -93,8 +95,8 @@ pub fn stadium() -> Value {
                 "Lower"
             };
             let ring_row = |number: usize| {
-                let (radius, width) =
-                    (inner_radius + 1.5 * number as f64, first_width + (number + index % 2) / 2);
+                let radius = inner_radius + 1.5 * number as f64;
+                let width = first_width + (number + index % 2) / 2;
                 row(format!("{}-", number + 1), category, &[width / 2, width - width / 2], |along| {
                     let angle = bearing + along / (1.15 * radius);
                     Some([1.3 * radius * angle.sin(), -1.05 * radius * angle.cos()])

@@ -116,7 +116,8 @@ impl Redis {
             target,
         }: &Migration,
     ) -> Result<()> {
-        let (source, port) = (&self.nodes[*source], self.nodes[*target].port.to_string());
+        let source = &self.nodes[*source];
+        let port = self.nodes[*target].port.to_string();
         for key in source.command::<Vec<String>>(&["CLUSTER", "GETKEYSINSLOT", slot, "1000"])? {
             source.command::<()>(&[
                 "MIGRATE",

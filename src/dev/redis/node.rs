@@ -47,7 +47,8 @@ impl Node {
     ) -> Result<Self> {
         std::fs::create_dir_all(folder)?;
         on_free_port(|port| {
-            let (password, bus_port) = (&common.password, free_port());
+            let password = &common.password;
+            let bus_port = free_port();
             let mut config = format!("bind 127.0.0.1\nrequirepass {password}\n");
             config += &match &common.tls {
                 None => format!("port {port}\n"),

@@ -89,14 +89,12 @@ impl Books {
         receipt: Option<String>,
         metadata: Value,
     ) -> &Order {
-        let (id, created) = (
-            new_id(if provider == Provider::Stripe {
-                "pi"
-            } else {
-                "order"
-            }),
-            Utc::now().timestamp(),
-        );
+        let id = new_id(if provider == Provider::Stripe {
+            "pi"
+        } else {
+            "order"
+        });
+        let created = Utc::now().timestamp();
         let order = Order {
             id: id.clone(),
             provider,
@@ -195,7 +193,8 @@ impl Books {
     pub fn end_refund(&mut self, id: &str, status: RefundStatus) -> Result<(), &'static str> {
         let order = self.order(id)?;
         order.refunds.last_mut().ok_or("no such refund")?.status = status;
-        let (refund, order) = (order.refunds.last().cloned(), order.clone());
+        let refund = order.refunds.last().cloned();
+        let order = order.clone();
         self.announce(order, refund);
         Ok(())
     }

@@ -102,7 +102,8 @@ impl Sandbox {
             .layer(from_fn_with_state(sandbox.clone(), misbehave))
             .merge(control::routes())
             .with_state(sandbox.clone());
-        let (stop, outgoing) = (sandbox.stop.clone(), sandbox.clone());
+        let stop = sandbox.stop.clone();
+        let outgoing = sandbox.clone();
         std::thread::spawn(move || {
             runtime.spawn(outgoing.deliver_webhooks());
             runtime.block_on(server::serve(listener, router, 4_096, stop));

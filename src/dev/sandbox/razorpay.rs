@@ -125,10 +125,8 @@ async fn create_order(State(sandbox): Shared, Json(body): Json<Value>) -> Answer
         .as_i64()
         .filter(|&amount| amount >= 100)
         .ok_or("the amount must be at least INR 1.00")?;
-    let (currency, receipt) = (
-        body["currency"].as_str().ok_or("currency is missing")?,
-        body["receipt"].as_str(),
-    );
+    let currency = body["currency"].as_str().ok_or("currency is missing")?;
+    let receipt = body["receipt"].as_str();
     if receipt.is_some_and(|receipt| receipt.len() > 40) {
         return Err("the receipt may have 40 characters".into());
     }
@@ -178,10 +176,8 @@ async fn create_refund(
     headers: HeaderMap,
     Json(body): Json<Value>,
 ) -> Answer {
-    let (id, behaviour) = (
-        id.replace("pay_", "order_"),
-        sandbox.behaviour.lock().clone(),
-    );
+    let id = id.replace("pay_", "order_");
+    let behaviour = sandbox.behaviour.lock().clone();
     let created = sandbox.books().once(
         headers.get("x-refund-idempotency"),
         body.to_string(),

@@ -11,7 +11,8 @@ const WIDEST_AISLE: f32 = 4.0;
 
 /// In the order in which each name first comes, whatever its letter case.
 fn grouped(seats: Vec<FoundSeat>, name: fn(&FoundSeat) -> &String) -> Vec<Vec<FoundSeat>> {
-    let (mut places, mut groups) = (HashMap::default(), Vec::<Vec<_>>::new());
+    let mut places = HashMap::default();
+    let mut groups = Vec::<Vec<_>>::new();
     for seat in seats {
         let place = *places
             .entry(name(&seat).to_lowercase())
@@ -44,14 +45,14 @@ pub(super) fn arrange(mut seats: Vec<FoundSeat>) -> Result<Plan, String> {
     }
     sections.iter_mut().flatten().for_each(put_in_order);
     let usual_gap = median(sections.iter().flatten().flat_map(|row| gaps(row)));
-    let (mut plan, mut ids) = (Plan { sections: vec![] }, HashSet::default());
+    let mut plan = Plan { sections: vec![] };
+    let mut ids = HashSet::default();
     for rows in &sections {
-        let (first, rows) = (
-            &rows[0][0],
-            rows.iter()
-                .map(|row| row_plan(row, usual_gap))
-                .collect::<Result<Vec<_>, _>>()?,
-        );
+        let first = &rows[0][0];
+        let rows = rows
+            .iter()
+            .map(|row| row_plan(row, usual_gap))
+            .collect::<Result<Vec<_>, _>>()?;
         let short: String = first
             .section
             .chars()
@@ -199,7 +200,8 @@ fn row_plan(row: &[FoundSeat], usual_gap: Option<f32>) -> Result<RowPlan, String
         _ => usual_gap,
     };
     let pitch = pitch.unwrap_or(f32::INFINITY);
-    let (name, category) = (&row[0].row, &row[0].category);
+    let name = &row[0].row;
+    let category = &row[0].category;
     // Some plans repeat the row in each seat's number.
     let starts = [
         Some(format!("{name}-")),

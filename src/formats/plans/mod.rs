@@ -35,14 +35,12 @@ pub fn import(file: &[u8]) -> Result<Imported, Refusal> {
             "the file is not UTF-8 text; in a spreadsheet, save it as \"CSV UTF-8\"",
         ));
     }
-    let (read, mut notes) = (
-        if text.trim_start().starts_with('{') {
-            pretix::read
-        } else {
-            sheet::read
-        },
-        Vec::new(),
-    );
+    let read = if text.trim_start().starts_with('{') {
+        pretix::read
+    } else {
+        sheet::read
+    };
+    let mut notes = Vec::new();
     let plan = read(&text, &mut notes)
         .and_then(arrange::arrange)
         .map_err(Refusal::Invalid)?;

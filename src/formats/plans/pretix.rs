@@ -49,7 +49,8 @@ pub(super) fn read(json: &str, notes: &mut Vec<String>) -> Result<Vec<FoundSeat>
     let plan: SeatingPlan =
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
             .map_err(|error| format!("this is not a pretix seating plan: {error}"))?;
-    let (mut seats, mut uncategorised) = (Vec::new(), 0);
+    let mut seats = Vec::new();
+    let mut uncategorised = 0;
     for (zone_index, zone) in plan.zones.iter().enumerate() {
         let section = zone
             .name
@@ -80,10 +81,8 @@ pub(super) fn read(json: &str, notes: &mut Vec<String>) -> Result<Vec<FoundSeat>
         }
         for (row_index, row) in zone.rows.iter().enumerate() {
             for (index, seat) in row.seats.iter().enumerate() {
-                let (category, parts) = (
-                    tidy(&seat.category),
-                    [&zone.position, &row.position, &seat.position],
-                );
+                let category = tidy(&seat.category);
+                let parts = [&zone.position, &row.position, &seat.position];
                 uncategorised += usize::from(category.is_empty());
                 seats.push(FoundSeat {
                     source: format!("zones[{zone_index}].rows[{row_index}].seats[{index}]"),
@@ -125,7 +124,9 @@ fn unstack(seats: &mut [FoundSeat]) -> Vec<String> {
             .map(|at| at.map(|along| (along / SEAT_PIXELS) as i32))
     };
     let height = |seat: &FoundSeat| seat.position.map_or(0.0, |[_, y]| y);
-    let (mut covered, mut bottom, mut notes) = (HashSet::default(), f32::MIN, Vec::new());
+    let mut covered = HashSet::default();
+    let mut bottom = f32::MIN;
+    let mut notes = Vec::new();
     for zone in seats.chunk_by_mut(|a, b| a.section == b.section) {
         if 4 * zone
             .iter()

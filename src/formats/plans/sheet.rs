@@ -30,7 +30,8 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringReco
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());
-    let (mut line, mut counted) = (1, 0);
+    let mut line = 1;
+    let mut counted = 0;
     reader.into_records().flatten().map(move |record| {
         // The reader's own count is of where the last record ended, before any empty lines.
         let start = text.len()

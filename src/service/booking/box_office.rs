@@ -1,7 +1,9 @@
 //! An admin's hold. It is not part of the crowd, so it asks Postgres directly.
 
 use super::Bookings;
-use crate::domain::{Booking, BookingId, House, Id, Money, Refusal, Vacancy, Wish};
+use crate::domain::{
+    BestAvailable, Booking, BookingId, FreeSeats, Id, Money, Refusal, ShowWithLayout,
+};
 use crate::ledger::{self, blocks, holds, seats, shows};
 use crate::service::catalog::Saved;
 use crate::service::{Error, Result};
@@ -10,19 +12,20 @@ impl Bookings {
     /// `None` if someone else got the seats first.
     pub(super) async fn find_at_box_office(
         &self,
-        house: &House,
+        show: &ShowWithLayout,
         draft: &Booking,
-        wish: Wish,
+        wanted: BestAvailable,
         max_amount: Option<Money>,
     ) -> Result<Option<Saved<Booking>>> {
         if let Some(replay) = self.replay(draft).await? {
             return Ok(Some(replay));
         }
-        let (map, mut draft) = (self.inventory.latest_seat_map(house).await?, draft.clone());
-        let seats = Vacancy::new(house.layout.clone(), &map.bitmaps).best(wish, 0);
-        draft.seat_draft(house, seats.ok_or(Refusal::NotEnoughSeats)?);
+        let map = self.inventory.latest_seat_map(show).await?;
+        let mut draft = draft.clone();
+        let seats = FreeSeats::new(show.layout.clone(), &map.bitmaps).best(wanted, 0);
+        draft.seat_draft(show, seats.ok_or(Refusal::NotEnoughSeats)?);
         draft.check_amount(max_amount)?;
-        match self.hold_at_box_office(house, &draft, None).await {
+        match self.hold_at_box_office(show, &draft, None).await {
             Err(Error::Refused(Refusal::SeatsUnavailable { .. })) => Ok(None),
             made => made,
         }
@@ -30,11 +33,11 @@ impl Bookings {
 
     pub(super) async fn hold_at_box_office(
         &self,
-        house: &House,
+        show: &ShowWithLayout,
         draft: &Booking,
         block: Option<&Id>,
     ) -> Result<Option<Saved<Booking>>> {
-        let key = house.show.key;
+        let key = show.key;
         let write = self.ledger.transact(async |db| {
             shows::share_lock(db, key).await?;
             if let Some(block) = block {
@@ -42,15 +45,15 @@ impl Bookings {
                     return Err(Refusal::NotFound("block").into());
                 }
                 let freed = seats::free(db, key, &draft.seats, BookingId::of_block(block)).await?;
-                house.require_all(&draft.seats, &freed)?;
+                show.require_all(&draft.seats, &freed)?;
             }
             let mut booking = draft.clone();
             let rows = holds::commit(db, &[draft]).await?.take(&mut booking);
-            Ok((booking, rows.ok_or_else(|| house.unavailable(&[], None))?))
+            Ok((booking, rows.ok_or_else(|| show.unavailable(&[], None))?))
         });
         match write.await {
             Ok((booking, rows)) => {
-                self.inventory.copy_now(house, &rows).await;
+                self.inventory.copy_now(show, &rows).await;
                 Ok(Some(Saved {
                     created: true,
                     item: booking,
@@ -60,7 +63,7 @@ impl Bookings {
                 Ok(Some(self.replay(draft).await?.ok_or(refusal)?))
             }
             Err(ledger::Error::Refused(Refusal::SeatsUnavailable { .. })) => {
-                self.explain_miss(house, draft, false).await
+                self.explain_miss(show, draft, false).await
             }
             Err(error) => Err(error.into()),
         }

@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::transition::Transition;
-use super::{Bookings, Seated};
+use super::{BookingDetails, Bookings};
 use crate::domain::{
     BookingId, Caller, CancelOrder, Decimal, Event, Moment, Provider, Refusal, Role, SeatNo, Status,
 };
@@ -26,14 +26,14 @@ impl Bookings {
         id: BookingId,
         seats: Option<&[CompactString]>,
         order: &CancelOrder,
-    ) -> Result<Seated> {
+    ) -> Result<BookingDetails> {
         if caller.role != Role::Admin && (order.refund_percent.is_some() || order.all_charges) {
             return Err(
                 Refusal::Forbidden("the admin key, since it overrides the show's policy").into(),
             );
         }
         let cancelling = self.transition(caller, id, async |db, locked| {
-            let seats = seats.map(|seats| locked.house.choose(seats)).transpose()?;
+            let seats = seats.map(|seats| locked.show.choose(seats)).transpose()?;
             // Whoever gets in before the worker must not be worse off for it.
             let order = if bookings::show_is_cancelled(db, &locked.booking).await? {
                 in_full()
@@ -124,9 +124,7 @@ async fn cancel_sale(
         }
     }
     let Some(event @ Event::Cancelled { refund_amount, .. }) =
-        locked
-            .booking
-            .cancel(&locked.house, by, order, locked.now)?
+        locked.booking.cancel(&locked.show, by, order, locked.now)?
     else {
         return Ok(());
     };

@@ -3,7 +3,7 @@
 use chrono::Utc;
 use compact_str::CompactString;
 
-use super::{Bookings, Seated};
+use super::{BookingDetails, Bookings};
 use crate::domain::{BookingId, Caller, Refusal, Role};
 use crate::live::{Answer, Intent};
 use crate::service::inventory::{Outcome, Task};
@@ -16,59 +16,59 @@ impl Bookings {
         id: BookingId,
         seat_ids: &[CompactString],
         admission_token: Option<&str>,
-    ) -> Result<Seated> {
-        let Seated {
-            mut booking, house, ..
+    ) -> Result<BookingDetails> {
+        let BookingDetails {
+            mut booking, show, ..
         } = self.find(caller, id).await?;
         if booking.box_office && caller.role != Role::Admin {
             return Err(
                 Refusal::Forbidden("the admin key, since the box office made the hold").into(),
             );
         }
-        let house = self.inventory.at_current_prices(house).await?;
-        let seats = house.choose(seat_ids)?;
+        let show = self.inventory.at_current_prices(show).await?;
+        let seats = show.choose(seat_ids)?;
         if !booking.box_office && seats.len() > booking.seats.len() {
-            house.show.check_party(seats.len())?;
+            show.check_party(seats.len())?;
         }
         let own = booking.seats.clone();
         if caller.role != Role::Admin
             && seats.iter().any(|seat| !own.contains(seat))
             && let Some(pass) =
-                self.passes
-                    .admission_to(&house.show, &booking.user_id, admission_token)?
+                self.room_tokens
+                    .admission_to(&show.show, &booking.user_id, admission_token)?
         {
             pass.check_time(Utc::now())?;
         }
         // A trial, so that a swap which cannot happen takes no seat from anyone even for a moment.
-        if booking.swap(&house, &seats, Utc::now())?.is_none() {
-            return Ok(self.seated(booking, house));
+        if booking.swap(&show, &seats, Utc::now())?.is_none() {
+            return Ok(self.details(booking, show));
         }
         let is_fans = !booking.box_office;
         if is_fans {
-            let task = house
+            let task = show
                 .show
                 .terms
                 .prevent_orphans
                 .then_some(Task::LeaveNoOrphan { own });
             match self
                 .inventory
-                .request(&house, Intent::Swap, booking, task)
+                .request(&show, Intent::Swap, booking, task)
                 .await?
             {
                 Outcome::Answered(Answer::Won) => {}
                 Outcome::Lost(refusal) => return Err(refusal.into()),
-                _ => return Err(house.over_cap().into()),
+                _ => return Err(show.over_cap().into()),
             }
         }
         let swapped = self
             .apply_rule(caller, id, |booking, _, now| {
-                booking.swap(&house, &seats, now)
+                booking.swap(&show, &seats, now)
             })
             .await;
         if let Err(Error::Refused(refusal)) = &swapped {
             let redis_was_wrong = is_fans && matches!(refusal, Refusal::SeatsUnavailable { .. });
             metrics::counter!("hotseat_backstop_refusals_total").increment(redis_was_wrong.into());
-            self.inventory.withdraw(&house, id, &seats).await?;
+            self.inventory.withdraw(&show, id, &seats).await?;
         }
         swapped
     }
@@ -78,13 +78,13 @@ impl Bookings {
         caller: &Caller,
         id: BookingId,
         payment_pending: bool,
-    ) -> Result<Seated> {
+    ) -> Result<BookingDetails> {
         if payment_pending {
             caller.require_backend()?;
         }
         match self
-            .apply_rule(caller, id, |booking, house, now| {
-                booking.extend(&house.show, payment_pending, now)
+            .apply_rule(caller, id, |booking, show, now| {
+                booking.extend(&show.show, payment_pending, now)
             })
             .await
         {
@@ -94,7 +94,7 @@ impl Bookings {
         }
     }
 
-    pub async fn release(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
+    pub async fn release(&self, caller: &Caller, id: BookingId) -> Result<BookingDetails> {
         self.apply_rule(caller, id, |booking, _, _| booking.release())
             .await
     }

@@ -1,7 +1,7 @@
 //! Turning money that has arrived into a sale, or into a refund.
 
 use super::transition::Transition;
-use super::{Bookings, Seated};
+use super::{BookingDetails, Bookings};
 use crate::domain::{
     Booking, BookingId, Caller, Contact, Line, MAX_TOTAL, Money, Payment, Provider, Refusal,
     Status, Verdict, within,
@@ -18,7 +18,7 @@ impl Bookings {
         reference: &Line,
         amount: Money,
         contact: Option<&Contact>,
-    ) -> Result<Seated> {
+    ) -> Result<BookingDetails> {
         caller.require_backend()?;
         within("amount", amount, 0..=MAX_TOTAL)?;
         let settling = self.settle(caller, id, false, async |db, locked| {
@@ -30,11 +30,11 @@ impl Bookings {
                         id,
                         Provider::External,
                         amount,
-                        locked.house.show.terms.currency,
+                        locked.show.terms.currency,
                         locked.now,
                     );
                     // A second payer does not get the first one's tickets.
-                    if locked.booking.judge(&locked.house.show, &payment) == Verdict::Accepted {
+                    if locked.booking.judge(&locked.show.show, &payment) == Verdict::Accepted {
                         locked.booking.set_contact(contact);
                     }
                     Ok(Payment {
@@ -44,13 +44,13 @@ impl Bookings {
                 }
             }
         });
-        let (seated, payment) = settling.await?;
-        Ok(Seated {
+        let (details, payment) = settling.await?;
+        Ok(BookingDetails {
             booking: payment
                 .outcome
                 .unwrap_or(Verdict::HoldLost)
-                .answer(seated.booking)?,
-            ..seated
+                .answer(details.booking)?,
+            ..details
         })
     }
 
@@ -61,7 +61,7 @@ impl Bookings {
         id: BookingId,
         is_refunded: bool,
         find: impl AsyncFnOnce(&mut Db, &mut Transition) -> ledger::Result<Payment> + Copy,
-    ) -> Result<(Seated, Payment)> {
+    ) -> Result<(BookingDetails, Payment)> {
         let attempt = |is_lost| {
             self.transition(caller, id, async move |db, locked| {
                 let mut payment = find(db, locked).await?;
@@ -87,7 +87,7 @@ impl Bookings {
         payment: &mut Payment,
         is_lost: bool,
     ) -> ledger::Result<()> {
-        let verdict = match locked.booking.judge(&locked.house.show, payment) {
+        let verdict = match locked.booking.judge(&locked.show.show, payment) {
             Verdict::Accepted if is_lost => Verdict::HoldLost,
             verdict => verdict,
         };
@@ -95,7 +95,7 @@ impl Bookings {
             self.release_own_rivals(db, locked).await?;
             check_may_buy(db, locked).await?;
         }
-        let event = locked.booking.settle(&locked.house, payment, verdict);
+        let event = locked.booking.settle(&locked.show, payment, verdict);
         locked.record(db, event).await?;
         payment.settle(verdict, locked.now);
         if payment.gateway.is_gateway() && locked.booking.status == Status::PendingPayment {
@@ -129,10 +129,7 @@ impl Bookings {
 async fn check_may_buy(
     db: &mut Db,
     Transition {
-        booking,
-        house,
-        now,
-        ..
+        booking, show, now, ..
     }: &Transition,
 ) -> ledger::Result<()> {
     let bookings::Standing {
@@ -146,11 +143,11 @@ async fn check_may_buy(
     } else {
         sold
     };
-    let cap = i64::from(booking.user_cap).max(house.show.terms.max_seats_per_user.into());
+    let cap = i64::from(booking.user_cap).max(show.terms.max_seats_per_user.into());
     let is_over_cap = !booking.box_office && others + booking.seats.len() as i64 > cap;
     let is_too_late = booking.status == Status::Expired
         && !booking.box_office
-        && (house.show.is_over(*now) || has_spent_its_code(db, booking).await?);
+        && (show.is_over(*now) || has_spent_its_code(db, booking).await?);
     if is_over_cap || show_is_cancelled || is_too_late {
         Err(Refusal::HoldLost.into())
     } else {

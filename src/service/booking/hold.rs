@@ -6,8 +6,10 @@ use std::time::Duration;
 use chrono::Utc;
 
 use super::request::Wanted;
-use super::{Bookings, HoldRequest, Seated};
-use crate::domain::{Booking, BookingId, Caller, House, Id, Line, Refusal, Role, Status, UserId};
+use super::{BookingDetails, Bookings, HoldRequest};
+use crate::domain::{
+    Booking, BookingId, Caller, Id, Line, Refusal, Role, ShowWithLayout, Status, UserId,
+};
 use crate::ledger::bookings;
 use crate::live::{Answer, Intent};
 use crate::service::catalog::Saved;
@@ -24,8 +26,9 @@ impl Bookings {
         show: &Id,
         key: &Line,
         request: &HoldRequest,
-    ) -> Result<Saved<Seated>> {
-        let (box_office, block) = (caller.role == Role::Admin, request.block_id.as_ref());
+    ) -> Result<Saved<BookingDetails>> {
+        let box_office = caller.role == Role::Admin;
+        let block = request.block_id.as_ref();
         if block.is_some() && !box_office {
             return Err(Refusal::Forbidden("the admin key, since it names a block").into());
         }
@@ -34,27 +37,28 @@ impl Bookings {
         } else {
             caller.fan()?.clone()
         };
-        let (house, now) = (self.catalog.house(show).await?, Utc::now());
+        let show = self.catalog.show(show).await?;
+        let now = Utc::now();
         let admission = if box_office {
             None
         } else {
-            self.passes
-                .admission_to(&house.show, &user, request.admission_token.as_deref())?
+            self.room_tokens
+                .admission_to(&show.show, &user, request.admission_token.as_deref())?
         };
 
-        let house = self.inventory.at_current_prices(house).await?;
+        let show = self.inventory.at_current_prices(show).await?;
         let Wanted {
             seats,
             wish,
             fingerprint,
-        } = request.wanted(&house)?;
+        } = request.wanted(&show)?;
         let party = wish.map_or(seats.len(), |wish| wish.count as usize);
         let mut draft = Booking {
             box_office,
-            ..Booking::draft(BookingId::new(&user, key), user, &house, seats, fingerprint)
+            ..Booking::draft(BookingId::new(&user, key), user, &show, seats, fingerprint)
         };
         draft.set_contact(request.contact.as_ref());
-        let mut allowed = house.show.check_hold(party, box_office, now);
+        let mut allowed = show.check_hold(party, box_office, now);
         if wish.is_none() {
             allowed = allowed.and(draft.check_amount(request.max_amount));
         }
@@ -64,10 +68,10 @@ impl Bookings {
         }
         let task = || match wish {
             Some(wish) => Some(Task::Find {
-                wish,
+                wanted: wish,
                 max_amount: request.max_amount,
             }),
-            None => house
+            None => show
                 .show
                 .terms
                 .prevent_orphans
@@ -76,10 +80,10 @@ impl Bookings {
         for pause_ms in PAUSES_MS {
             let made = match (box_office, &allowed, wish) {
                 (true, Ok(()), None) => {
-                    Box::pin(self.hold_at_box_office(&house, &draft, block)).await?
+                    Box::pin(self.hold_at_box_office(&show, &draft, block)).await?
                 }
                 (true, Ok(()), Some(wish)) => {
-                    Box::pin(self.find_at_box_office(&house, &draft, wish, request.max_amount))
+                    Box::pin(self.find_at_box_office(&show, &draft, wish, request.max_amount))
                         .await?
                 }
                 (true, Err(refusal), _) => Some(
@@ -87,9 +91,9 @@ impl Bookings {
                         .await?
                         .ok_or_else(|| refusal.clone())?,
                 ),
-                (false, Ok(()), _) => self.hold_for_fan(&house, &draft, task(), None).await?,
+                (false, Ok(()), _) => self.hold_for_fan(&show, &draft, task(), None).await?,
                 (false, Err(refusal), _) => {
-                    Box::pin(self.hold_for_fan(&house, &draft, None, Some(refusal))).await?
+                    Box::pin(self.hold_for_fan(&show, &draft, None, Some(refusal))).await?
                 }
             };
             if let Some(Saved {
@@ -99,7 +103,7 @@ impl Bookings {
             {
                 return Ok(Saved {
                     created,
-                    item: self.seated(booking, house),
+                    item: self.details(booking, show),
                 });
             }
             Box::pin(tokio::time::sleep(Duration::from_millis(pause_ms))).await;
@@ -112,7 +116,7 @@ impl Bookings {
     /// `None` means that the answer depends on a request that has not finished.
     async fn hold_for_fan(
         &self,
-        house: &House,
+        show: &ShowWithLayout,
         draft: &Booking,
         task: Option<Task>,
         objection: Option<&Refusal>,
@@ -125,7 +129,7 @@ impl Bookings {
         };
         let refusal = match self
             .inventory
-            .request(house, intent, draft.clone(), task)
+            .request(show, intent, draft.clone(), task)
             .await?
         {
             Outcome::Committed(booking) => {
@@ -135,14 +139,14 @@ impl Bookings {
                 }));
             }
             Outcome::NotMade(tried) => {
-                return Box::pin(self.explain_miss(house, &tried, draft.seats.is_empty())).await;
+                return Box::pin(self.explain_miss(show, &tried, draft.seats.is_empty())).await;
             }
             Outcome::Answered(Answer::Known) => return Box::pin(self.replay(draft)).await,
             Outcome::Answered(Answer::Same(own)) => {
                 return Box::pin(self.own_hold(draft, own)).await;
             }
             Outcome::Lost(refusal) => refusal,
-            Outcome::Answered(_) => house.over_cap(),
+            Outcome::Answered(_) => show.over_cap(),
         };
         Err(objection.cloned().unwrap_or(refusal).into())
     }
@@ -150,13 +154,13 @@ impl Bookings {
     /// Postgres did not make the draft: its key is in use, or Redis was wrong about a seat.
     pub(super) async fn explain_miss(
         &self,
-        house: &House,
+        show: &ShowWithLayout,
         draft: &Booking,
         others_will_do: bool,
     ) -> Result<Option<Saved<Booking>>> {
         let taken = self
             .inventory
-            .withdraw(house, draft.id, &draft.seats)
+            .withdraw(show, draft.id, &draft.seats)
             .await?;
         let replay = self.replay(draft).await?;
         if replay.is_some() || taken.is_empty() {
@@ -166,7 +170,7 @@ impl Bookings {
         if others_will_do {
             Ok(None)
         } else {
-            Err(house.unavailable(&taken, None).into())
+            Err(show.unavailable(&taken, None).into())
         }
     }
 

@@ -20,7 +20,7 @@ pub use self::request::HoldRequest;
 pub use self::transition::Transition;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
-use crate::domain::{Booking, House, Passes, Ticket, TicketCodes};
+use crate::domain::{Booking, RoomTokens, ShowWithLayout, Ticket, TicketCodes};
 use crate::ledger::Ledger;
 
 pub struct Bookings {
@@ -28,14 +28,14 @@ pub struct Bookings {
     searches: Ledger,
     catalog: Arc<Catalog>,
     inventory: Arc<Inventory>,
-    passes: Arc<Passes>,
+    room_tokens: Arc<RoomTokens>,
     pub(super) codes: TicketCodes,
 }
 
 /// A booking with the show that gives its seats their names.
-pub struct Seated {
+pub struct BookingDetails {
     pub booking: Booking,
-    pub house: House,
+    pub show: ShowWithLayout,
     pub tickets: Vec<Ticket>,
 }
 
@@ -44,24 +44,24 @@ impl Bookings {
         ledger: &Ledger,
         catalog: Arc<Catalog>,
         inventory: Arc<Inventory>,
-        passes: Arc<Passes>,
+        room_tokens: Arc<RoomTokens>,
         codes: TicketCodes,
     ) -> Self {
         Self {
             ledger: ledger.clone(),
-            searches: ledger.lane(1, reads::SEARCH_DEADLINE),
+            searches: ledger.separate_pool(1, reads::SEARCH_DEADLINE),
             catalog,
             inventory,
-            passes,
+            room_tokens,
             codes,
         }
     }
 
-    pub fn seated(&self, booking: Booking, house: House) -> Seated {
-        Seated {
-            tickets: self.codes.tickets(&booking, &house),
+    pub fn details(&self, booking: Booking, show: ShowWithLayout) -> BookingDetails {
+        BookingDetails {
+            tickets: self.codes.tickets(&booking, &show),
             booking,
-            house,
+            show,
         }
     }
 }

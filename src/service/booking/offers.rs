@@ -11,8 +11,10 @@ impl Transition {
         db: &mut Db,
         mut freed: Vec<SeatNo>,
     ) -> ledger::Result<()> {
-        let (house, mut after) = (self.house.clone(), 0);
-        let (show, layout) = (&house.show, &house.layout);
+        let show = self.show.clone();
+        let mut after = 0;
+
+        let layout = &show.layout;
         if !show.terms.waitlist || show.check_on_sale(self.now).is_err() {
             return Ok(());
         }
@@ -31,7 +33,7 @@ impl Transition {
                 .to_string()
                 .parse()
                 .expect("it is a line");
-            let mut offer = entry.draft_offer(&house, seats, &key);
+            let mut offer = entry.draft_offer(&show, seats, &key);
             let standing = bookings::lock_standing(db, &offer).await?;
             if standing.show_is_cancelled {
                 break;
@@ -42,7 +44,7 @@ impl Transition {
             let Some(rows) = holds::commit(db, &[&offer]).await?.take(&mut offer) else {
                 break;
             };
-            let event = offer.make_offer(&house);
+            let event = offer.make_offer(&show);
             self.events.push(event.name());
             bookings::save(
                 db,

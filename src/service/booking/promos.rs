@@ -1,6 +1,6 @@
 //! Putting a promo code on a hold, and taking it off.
 
-use super::{Bookings, Seated};
+use super::{BookingDetails, Bookings};
 use crate::domain::{AppliedPromo, BookingId, Caller, Refusal, promo_code};
 use crate::ledger::promos;
 use crate::service::Result;
@@ -11,7 +11,7 @@ impl Bookings {
         caller: &Caller,
         id: BookingId,
         spelling: &str,
-    ) -> Result<Seated> {
+    ) -> Result<BookingDetails> {
         let code = promo_code(spelling).ok_or(Refusal::UnknownPromoCode)?;
         let applying = self.transition(caller, id, async |db, locked| {
             locked.booking.require_held(locked.now)?;
@@ -29,12 +29,7 @@ impl Bookings {
                 .ok_or(Refusal::UnknownPromoCode)?;
             let (uses, users_uses) =
                 promos::uses(db, &code, &locked.booking, promo.max_uses.unwrap_or(0)).await?;
-            promo.check_usable(
-                locked.house.show.terms.currency,
-                locked.now,
-                uses,
-                users_uses,
-            )?;
+            promo.check_usable(locked.show.terms.currency, locked.now, uses, users_uses)?;
             let changed = locked.booking.set_promo(
                 Some(AppliedPromo {
                     code: code.clone(),
@@ -47,7 +42,7 @@ impl Bookings {
         Ok(applying.await?.0)
     }
 
-    pub async fn remove_promo(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
+    pub async fn remove_promo(&self, caller: &Caller, id: BookingId) -> Result<BookingDetails> {
         self.apply_rule(caller, id, |booking, _, now| booking.set_promo(None, now))
             .await
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use compact_str::CompactString;
 use foldhash::HashMap;
 
-use super::{Bookings, Seated};
+use super::{BookingDetails, Bookings};
 use crate::domain::{
     Booking, BookingId, Caller, HistoryEntry, Id, Line, Payment, Reference, Refund, Refusal, Role,
     Status, UserId,
@@ -22,7 +22,7 @@ pub(super) const SEARCH_DEADLINE: Duration = Duration::from_secs(30);
 
 /// A booking with all that has happened to it.
 pub struct Record {
-    pub seated: Seated,
+    pub details: BookingDetails,
     pub payments: Vec<Payment>,
     pub refunds: Vec<Refund>,
     pub history: Vec<HistoryEntry>,
@@ -38,7 +38,7 @@ pub struct Filter {
 }
 
 impl Bookings {
-    pub async fn find(&self, caller: &Caller, id: BookingId) -> Result<Seated> {
+    pub async fn find(&self, caller: &Caller, id: BookingId) -> Result<BookingDetails> {
         let booking = self
             .ledger
             .run(async |db| bookings::get(db, id).await)
@@ -51,32 +51,30 @@ impl Bookings {
         .await
     }
 
-    async fn seat(&self, booking: Booking) -> Result<Seated> {
-        let house = self
+    async fn seat(&self, booking: Booking) -> Result<BookingDetails> {
+        let show = self
             .catalog
-            .house_with_key(&booking.show_id, booking.show_key)
+            .show_with_key(&booking.show_id, booking.show_key)
             .await?;
-        Ok(self.seated(booking, house))
+        Ok(self.details(booking, show))
     }
 
     pub async fn record(&self, caller: &Caller, id: BookingId) -> Result<Record> {
-        let mut seated = self.find(caller, id).await?;
+        let mut details = self.find(caller, id).await?;
         let read = self.ledger.run(async |db| {
-            if !seated.tickets.is_empty() {
-                let used: HashMap<_, _> = tickets::check_ins(db, &seated.booking, false)
+            if !details.tickets.is_empty() {
+                let used: HashMap<_, _> = tickets::check_ins(db, &details.booking, false)
                     .await?
                     .into_iter()
                     .collect();
-                seated.tickets.iter_mut().for_each(|ticket| {
+                details.tickets.iter_mut().for_each(|ticket| {
                     ticket.checked_in_at = used.get(&ticket.id.seat).copied().flatten()
                 });
             }
-            let (payments, refunds) = (
-                payments::of_booking(db, id).await?,
-                refunds::of_booking(db, id).await?,
-            );
+            let payments = payments::of_booking(db, id).await?;
+            let refunds = refunds::of_booking(db, id).await?;
             Ok(Record {
-                seated,
+                details,
                 payments,
                 refunds,
                 history: events::history(db, id, MAX_HISTORY).await?,
@@ -91,7 +89,7 @@ impl Bookings {
         caller: &Caller,
         filter: Filter,
         paging: &Paging,
-    ) -> Result<Page<Seated>> {
+    ) -> Result<Page<BookingDetails>> {
         let (user, ledger) = match (caller.role, filter.user_id) {
             (Role::Admin, user) => (user.or(caller.user.clone()), &self.searches),
             (_, Some(user)) if user != *caller.fan()? => {
@@ -99,26 +97,26 @@ impl Bookings {
             }
             _ => (Some(caller.fan()?.clone()), &self.ledger),
         };
-        let house = match &filter.show_id {
-            Some(show) => match self.catalog.house(show).await {
+        let show = match &filter.show_id {
+            Some(show) => match self.catalog.show(show).await {
                 Err(ledger::Error::Refused(_)) => {
                     return Ok(Page {
                         items: vec![],
                         next_cursor: None,
                     });
                 }
-                house => Some(house?),
+                show => Some(show?),
             },
             None => None,
         };
-        let seat = match (filter.seat, &house) {
-            (Some(seat), Some(house)) => Some(house.layout.resolve(&[seat], 1)?[0]),
+        let seat = match (filter.seat, &show) {
+            (Some(seat), Some(show)) => Some(show.layout.resolve(&[seat], 1)?[0]),
             (Some(_), None) => return Err(Refusal::invalid("seat: also name the show_id").into()),
             (None, _) => None,
         };
         let search = Search {
             user,
-            show: house.map(|house| house.show.key),
+            show: show.map(|show| show.key),
             seat,
             status: filter.status,
             reference: filter.reference,

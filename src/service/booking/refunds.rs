@@ -15,7 +15,8 @@ impl Transition {
         change: impl FnOnce(&mut Vec<Refund>) -> Result<(), Refusal>,
     ) -> ledger::Result<Vec<Refund>> {
         let before = refunds::of_payment(db, payment.id).await?;
-        let (mut after, mut changed) = (before.clone(), Vec::new());
+        let mut after = before.clone();
+        let mut changed = Vec::new();
         change(&mut after)?;
         balance_refunds(&mut after, payment, self.now);
 

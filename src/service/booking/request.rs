@@ -5,7 +5,8 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::domain::{
-    Contact, House, Id, Line, MAX_BOOKING_SEATS, Refusal, SeatNo, Wish, fingerprint, within,
+    BestAvailable, Contact, Id, Line, MAX_BOOKING_SEATS, Refusal, SeatNo, ShowWithLayout,
+    fingerprint, within,
 };
 
 /// It has either `seats` or `count`.
@@ -39,12 +40,12 @@ pub struct HoldRequest {
 pub(super) struct Wanted {
     /// None yet, for a wish.
     pub seats: Vec<SeatNo>,
-    pub wish: Option<Wish>,
+    pub wish: Option<BestAvailable>,
     pub fingerprint: i64,
 }
 
 impl HoldRequest {
-    pub(super) fn wanted(&self, house: &House) -> Result<Wanted, Refusal> {
+    pub(super) fn wanted(&self, show: &ShowWithLayout) -> Result<Wanted, Refusal> {
         let Self {
             together,
             section,
@@ -57,9 +58,9 @@ impl HoldRequest {
             together.is_some() || section.is_some() || category.is_some() || accessible.is_some();
         match (&self.seats, self.count) {
             (Some(seats), None) if !describes_seats => {
-                let seats = house.choose(seats)?;
+                let seats = show.choose(seats)?;
                 Ok(Wanted {
-                    fingerprint: fingerprint(&house.show.id, &seats, block_id.as_ref()),
+                    fingerprint: fingerprint(&show.id, &seats, block_id.as_ref()),
                     seats,
                     wish: None,
                 })
@@ -67,17 +68,17 @@ impl HoldRequest {
             (None, Some(count)) if block_id.is_none() => {
                 within("count", count, 1..=MAX_BOOKING_SEATS)?;
                 let find_section = |name: &Line| {
-                    house.layout.section(name).ok_or_else(|| {
+                    show.layout.section(name).ok_or_else(|| {
                         Refusal::invalid(format!("section: this show has none called {name}"))
                     })
                 };
-                let wish = Wish {
+                let wish = BestAvailable {
                     count,
                     together: together.unwrap_or(true),
                     section: section.as_ref().map(find_section).transpose()?,
                     category: category
                         .as_ref()
-                        .map(|name| house.layout.find_category(name))
+                        .map(|name| show.layout.find_category(name))
                         .transpose()?,
                     accessible: accessible.unwrap_or(false).into(),
                 };
@@ -92,7 +93,7 @@ impl HoldRequest {
                 Ok(Wanted {
                     seats: vec![],
                     wish: Some(wish),
-                    fingerprint: fingerprint(&house.show.id, &parts, None),
+                    fingerprint: fingerprint(&show.id, &parts, None),
                 })
             }
             _ => Err(Refusal::invalid(

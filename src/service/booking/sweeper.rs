@@ -14,7 +14,7 @@ const PAUSE: Duration = Duration::from_secs(1);
 
 impl Bookings {
     pub async fn sweep(self: Arc<Self>) {
-        let ledger = self.ledger.lane(1, self.ledger.deadline());
+        let ledger = self.ledger.separate_pool(1, self.ledger.deadline());
         loop {
             let expired = ledger
                 .transact(async |db| expire_some(db).await)

@@ -1,10 +1,10 @@
 //! The one way in which a booking changes: lock it, apply a rule, make the seats follow, write the
 //! event, commit, and tell Redis.
 
-use super::{Bookings, Seated};
+use super::{BookingDetails, Bookings};
 use crate::domain::{
-    Booking, BookingId, Caller, Event, HistoryEntry, House, Moment, Refusal, Role, Ruling, SeatNo,
-    SeatRow, SeatState, Status,
+    Booking, BookingId, Caller, Event, HistoryEntry, Moment, Refusal, Role, Ruling, SeatNo,
+    SeatRow, SeatState, ShowWithLayout, Status,
 };
 use crate::ledger::{self, Db, bookings, promos, rooms, seats};
 use crate::service::Result;
@@ -12,7 +12,7 @@ use crate::service::Result;
 /// A locked booking inside a transaction.
 pub struct Transition {
     pub booking: Booking,
-    pub house: House,
+    pub show: ShowWithLayout,
     /// By Postgres's clock.
     pub now: Moment,
     by: Role,
@@ -41,7 +41,7 @@ impl Transition {
                 at: self.now,
                 by,
             };
-            bookings::save(db, &self.booking, &entry, self.house.show.terms.test).await?;
+            bookings::save(db, &self.booking, &entry, self.show.terms.test).await?;
         }
         let before = std::mem::replace(&mut self.recorded, self.booking.clone());
         if let (Some(admission), Status::PendingPayment | Status::Expired, Status::Confirmed) = (
@@ -73,7 +73,8 @@ impl Transition {
     /// Returns those that it freed.
     async fn move_seats(&mut self, db: &mut Db) -> ledger::Result<Vec<SeatNo>> {
         let Booking { id, show_key, .. } = self.booking;
-        let (before, after) = (self.recorded.seat_state(), self.booking.seat_state());
+        let before = self.recorded.seat_state();
+        let after = self.booking.seat_state();
         if (before, &self.recorded.seats) == (after, &self.booking.seats) {
             return Ok(vec![]);
         }
@@ -89,7 +90,7 @@ impl Transition {
             } else {
                 seats::claim(db, show_key, kept, id, after).await?
             };
-            self.house.require_all(kept, &claimed)?;
+            self.show.require_all(kept, &claimed)?;
             self.changed_seats.extend(claimed);
         }
         let given_up: Vec<_> = self
@@ -110,7 +111,7 @@ impl Transition {
             let sold_already = seats::sell(db, &self.booking).await?;
             if !sold_already.is_empty() {
                 tracing::error!(booking = %id, "ticket_seat stopped a double sale that show_seat let through");
-                return Err(self.house.unavailable(&sold_already, None).into());
+                return Err(self.show.unavailable(&sold_already, None).into());
             }
         }
         Ok(freed)
@@ -124,7 +125,7 @@ impl Bookings {
         caller: &Caller,
         id: BookingId,
         work: impl AsyncFnOnce(&mut Db, &mut Transition) -> ledger::Result<T> + Clone,
-    ) -> Result<(Seated, T)> {
+    ) -> Result<(BookingDetails, T)> {
         let commit = self.ledger.transact(async move |db| {
             let mut transition = self.open(db, caller, id).await?;
             let value = work(db, &mut transition).await?;
@@ -133,18 +134,18 @@ impl Bookings {
         let (
             Transition {
                 booking,
-                house,
+                show,
                 changed_seats,
                 events,
                 ..
             },
             value,
         ) = commit.await?;
-        self.inventory.copy_now(&house, &changed_seats).await;
+        self.inventory.copy_now(&show, &changed_seats).await;
         for event in events {
             metrics::counter!("hotseat_transitions_total", "event" => event).increment(1);
         }
-        Ok((self.seated(booking, house), value))
+        Ok((self.details(booking, show), value))
     }
 
     /// A transition that is one pure rule.
@@ -152,10 +153,10 @@ impl Bookings {
         &self,
         caller: &Caller,
         id: BookingId,
-        rule: impl Fn(&mut Booking, &House, Moment) -> Ruling + Sync,
-    ) -> Result<Seated> {
+        rule: impl Fn(&mut Booking, &ShowWithLayout, Moment) -> Ruling + Sync,
+    ) -> Result<BookingDetails> {
         let change = self.transition(caller, id, async |db, locked| {
-            let event = rule(&mut locked.booking, &locked.house, locked.now)?;
+            let event = rule(&mut locked.booking, &locked.show, locked.now)?;
             locked.record_any(db, event).await
         });
         Ok(change.await?.0)
@@ -173,15 +174,15 @@ impl Bookings {
         let bookings::Stored {
             mut booking, now, ..
         } = stored.ok_or(Refusal::NotFound("booking"))?;
-        let house = self
+        let show = self
             .catalog
-            .house_with_key(&booking.show_id, booking.show_key)
+            .show_with_key(&booking.show_id, booking.show_key)
             .await?;
         let unrecorded_expiry = booking.expire(now);
         let recorded = booking.clone();
         Ok(Transition {
             booking,
-            house,
+            show,
             now,
             by: caller.role,
             recorded,

@@ -48,10 +48,8 @@ impl BrowseCache {
 
 impl Catalog {
     pub async fn cities(&self, paging: Paging) -> Result<Page<Line>> {
-        let (rows, key) = (
-            paging.rows_to_fetch()?,
-            (Utc::now().timestamp(), paging.clone()),
-        );
+        let rows = paging.rows_to_fetch()?;
+        let key = (Utc::now().timestamp(), paging.clone());
         let load = self.browsing.run(async |db| {
             Ok(Page::new(
                 browse::cities(db, paging.after_id(), rows).await?,
@@ -63,7 +61,8 @@ impl Catalog {
     }
 
     pub async fn details(&self, id: &Id) -> Result<(Listing, Movie)> {
-        let (house, key) = (self.house(id).await?, (Utc::now().timestamp(), id.clone()));
+        let show = self.show(id).await?;
+        let key = (Utc::now().timestamp(), id.clone());
         let load = self
             .browsing
             .run(async |db| venues::names_of_show(db, id).await);
@@ -75,7 +74,7 @@ impl Catalog {
             terms,
             starts_at,
             ..
-        } = Arc::unwrap_or_clone(house.show);
+        } = Arc::unwrap_or_clone(show.show);
         Ok((
             Listing {
                 id,

@@ -14,7 +14,7 @@ use quick_cache::{OptionsBuilder, Weighter};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Catalog;
-use crate::domain::{House, Id, Layout, LayoutKey, Refusal, Show, ShowKey};
+use crate::domain::{Id, Layout, LayoutKey, Refusal, Show, ShowKey, ShowWithLayout};
 use crate::ledger::{self, shows, venues};
 use crate::service::coalesced::Coalesced;
 
@@ -97,24 +97,24 @@ impl ShowCache {
 
 impl Catalog {
     /// Costs no query for a show in use, nor one each for ids that name no show.
-    pub async fn house(&self, id: &Id) -> ledger::Result<House> {
+    pub async fn show(&self, id: &Id) -> ledger::Result<ShowWithLayout> {
         if let Some(Some(show)) = self.cache.shows.get(id)
             && let Some(layout) = self.cache.layouts.get(&show.venue.layout_key)
         {
-            return Ok(House::new(show, layout));
+            return Ok(ShowWithLayout::new(show, layout));
         }
-        Box::pin(self.load_house(id)).await
+        Box::pin(self.load_show(id)).await
     }
 
     /// The house of a booking, even if this instance has yet to hear that the show was published anew.
-    pub async fn house_with_key(&self, id: &Id, key: ShowKey) -> ledger::Result<House> {
-        match self.house(id).await {
-            Ok(house) if house.show.key == key => Ok(house),
+    pub async fn show_with_key(&self, id: &Id, key: ShowKey) -> ledger::Result<ShowWithLayout> {
+        match self.show(id).await {
+            Ok(show) if show.key == key => Ok(show),
             _ => {
                 self.cache.note_change(id);
-                let house = self.house(id).await?;
-                if house.show.key == key {
-                    Ok(house)
+                let show = self.show(id).await?;
+                if show.key == key {
+                    Ok(show)
                 } else {
                     Err(Refusal::NotFound("show").into())
                 }
@@ -123,15 +123,15 @@ impl Catalog {
     }
 
     /// As Postgres has it now, for news that must not go out with old terms.
-    pub async fn latest_house(&self, id: &Id) -> ledger::Result<House> {
+    pub async fn latest_show(&self, id: &Id) -> ledger::Result<ShowWithLayout> {
         if self.poll().await {
-            self.house(id).await
+            self.show(id).await
         } else {
             Err(ledger::Error::Unresponsive)
         }
     }
 
-    async fn load_house(&self, id: &Id) -> ledger::Result<House> {
+    async fn load_show(&self, id: &Id) -> ledger::Result<ShowWithLayout> {
         let known =
             || self.cache.was_published(id) && !matches!(self.cache.shows.get(id), Some(None));
         // Another instance may have published it a moment ago.
@@ -151,7 +151,7 @@ impl Catalog {
             .await?
             .ok_or(Refusal::NotFound("show"))?;
         let layout = self.layout(show.venue.layout_key).await?;
-        Ok(House::new(show, layout))
+        Ok(ShowWithLayout::new(show, layout))
     }
 
     pub(super) async fn layout(&self, key: LayoutKey) -> ledger::Result<Arc<Layout>> {

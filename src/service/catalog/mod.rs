@@ -34,9 +34,9 @@ pub struct Saved<T> {
 impl Catalog {
     pub fn new(ledger: &Ledger) -> Self {
         Self {
-            loads: ledger.lane(2, ledger.deadline()),
-            publishing: ledger.lane(2, PUBLISH_DEADLINE),
-            browsing: ledger.lane(2, ledger.deadline()),
+            loads: ledger.separate_pool(2, ledger.deadline()),
+            publishing: ledger.separate_pool(2, PUBLISH_DEADLINE),
+            browsing: ledger.separate_pool(2, ledger.deadline()),
             cache: ShowCache::default(),
             listings: BrowseCache::default(),
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Catalog, Saved};
 use crate::domain::{
-    Event, House, Id, Movie, Refusal, Show, ShowKey, ShowStatus, ShowTerms, Theatre, Venue,
+    Event, Id, Movie, Refusal, Show, ShowKey, ShowStatus, ShowTerms, ShowWithLayout, Theatre, Venue,
 };
 use crate::ledger::outbox::{self, Queue};
 use crate::ledger::{self, Db, events, shows, venues};
@@ -92,7 +92,8 @@ impl Catalog {
                 _ => (ShowKey(rand::random_range(1..i64::MAX)), venue),
             };
             let show = Arc::new(Show::new(id.clone(), key, venue, terms)?);
-            House::new(show.clone(), self.layout(show.venue.layout_key).await?).check_prices()?;
+            ShowWithLayout::new(show.clone(), self.layout(show.venue.layout_key).await?)
+                .check_prices()?;
             shows::save(db, &show).await?;
             if old
                 .as_ref()
@@ -163,7 +164,8 @@ impl Catalog {
         Ok(changed)
     }
 
-    pub async fn show(&self, id: &Id) -> Result<Show> {
+    /// As Postgres has it, whatever is cached.
+    pub async fn stored_show(&self, id: &Id) -> Result<Show> {
         Ok(self
             .publishing
             .run(async |db| shows::get(db, id).await)

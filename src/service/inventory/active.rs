@@ -7,10 +7,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::gate::Gate;
-use super::usher::Usher;
+use super::hold_batcher::HoldBatcher;
+use super::seat_chooser::SeatChooser;
 use super::{Frame, Inventory, SeatMap};
-use crate::domain::{House, Id, SeatRow, ShowKey};
+use crate::domain::{Id, SeatRow, ShowKey, ShowWithLayout};
 use crate::live::LiveShow;
 use crate::service::Result;
 use crate::service::coalesced::Coalesced;
@@ -22,8 +22,8 @@ pub(super) struct ActiveShow {
     pub id: Id,
     pub key: ShowKey,
     pub live: LiveShow,
-    pub gate: Mutex<Gate>,
-    pub usher: Mutex<Usher>,
+    pub gate: Mutex<HoldBatcher>,
+    pub seat_chooser: Mutex<SeatChooser>,
     /// While anyone watches the show.
     pub frames: Mutex<Option<watch::Sender<Arc<Frame>>>>,
     /// Winners in the commit queue.
@@ -37,14 +37,14 @@ pub(super) struct ActiveShow {
 }
 
 impl Inventory {
-    pub(super) fn active(&self, house: &House) -> Arc<ActiveShow> {
-        let Ok(active) = self.active.get_or_insert_with(&house.show.key, || {
+    pub(super) fn active(&self, show: &ShowWithLayout) -> Arc<ActiveShow> {
+        let Ok(active) = self.active.get_or_insert_with(&show.key, || {
             Ok::<_, std::convert::Infallible>(Arc::new(ActiveShow {
-                id: house.show.id.clone(),
-                key: house.show.key,
-                live: LiveShow::new(house),
+                id: show.id.clone(),
+                key: show.key,
+                live: LiveShow::new(show),
                 gate: Mutex::default(),
-                usher: Mutex::new(Usher::new(house.layout.clone())),
+                seat_chooser: Mutex::new(SeatChooser::new(show.layout.clone())),
                 frames: Mutex::default(),
                 queued: AtomicUsize::new(0),
                 uncopied: Mutex::default(),
@@ -66,7 +66,8 @@ impl Inventory {
         loop {
             self.active
                 .retain(|_, active| active.idle_ticks.fetch_add(1, Relaxed) < IDLE_TICKS);
-            let (mut waiting, mut watchers) = (0, 0);
+            let mut waiting = 0;
+            let mut watchers = 0;
             for (_, active) in self.active.iter() {
                 let mut gate = active.gate.lock();
                 gate.asked.end_second();

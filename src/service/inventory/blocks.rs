@@ -5,7 +5,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Inventory;
-use crate::domain::{BookingId, House, Id, MAX_LAYOUT_SEATS, Refusal, SeatNo, SeatRow, SeatState};
+use crate::domain::{
+    BookingId, Id, MAX_LAYOUT_SEATS, Refusal, SeatNo, SeatRow, SeatState, ShowWithLayout,
+};
 use crate::ledger::{self, Db, blocks, seats, shows};
 use crate::service::catalog::Saved;
 use crate::service::{Page, Paging, Result};
@@ -22,56 +24,56 @@ impl Inventory {
     /// Makes the block exactly these seats, all or nothing.
     pub async fn put_block(
         &self,
-        house: &House,
+        show: &ShowWithLayout,
         id: Id,
         seat_ids: &[CompactString],
     ) -> Result<Saved<Block>> {
-        let (key, owner) = (house.show.key, BookingId::of_block(&id));
-        let wanted = house.layout.resolve(seat_ids, MAX_LAYOUT_SEATS)?;
+        let key = show.key;
+        let owner = BookingId::of_block(&id);
+        let wanted = show.layout.resolve(seat_ids, MAX_LAYOUT_SEATS)?;
         let write = self.bulk.transact(async |db| {
-            let (created, mut rows) = keep_only(db, house, &id, &wanted).await?;
+            let (created, mut rows) = keep_only(db, show, &id, &wanted).await?;
             let claimed = seats::claim(db, key, &wanted, owner, SeatState::Blocked).await?;
-            house.require_all(&wanted, &claimed)?;
+            show.require_all(&wanted, &claimed)?;
             rows.extend(claimed);
             Ok((created, rows))
         });
         let (created, rows) = write.await?;
-        self.copy_now(house, &rows).await;
+        self.copy_now(show, &rows).await;
         Ok(Saved {
             created,
             item: Block {
                 id,
-                seats: house.layout.ids(&wanted),
+                seats: show.layout.ids(&wanted),
             },
         })
     }
 
-    pub async fn delete_block(&self, house: &House, id: &Id) -> Result<()> {
+    pub async fn delete_block(&self, show: &ShowWithLayout, id: &Id) -> Result<()> {
         let write = self.bulk.transact(async |db| {
-            let (_, rows) = keep_only(db, house, id, &[]).await?;
-            blocks::delete(db, house.show.key, id).await?;
+            let (_, rows) = keep_only(db, show, id, &[]).await?;
+            blocks::delete(db, show.key, id).await?;
             Ok(rows)
         });
-        self.copy_now(house, &write.await?).await;
+        self.copy_now(show, &write.await?).await;
         Ok(())
     }
 
-    pub async fn block(&self, house: &House, id: Id) -> Result<Block> {
-        let read =
-            self.bulk.run(
-                async |db| match blocks::exists(db, house.show.key, &id).await? {
-                    true => Ok(with_seats(db, house, vec![id.clone()]).await?.remove(0)),
-                    false => Err(Refusal::NotFound("block").into()),
-                },
-            );
+    pub async fn block(&self, show: &ShowWithLayout, id: Id) -> Result<Block> {
+        let read = self
+            .bulk
+            .run(async |db| match blocks::exists(db, show.key, &id).await? {
+                true => Ok(with_seats(db, show, vec![id.clone()]).await?.remove(0)),
+                false => Err(Refusal::NotFound("block").into()),
+            });
         Ok(read.await?)
     }
 
-    pub async fn blocks(&self, house: &House, paging: &Paging) -> Result<Page<Block>> {
+    pub async fn blocks(&self, show: &ShowWithLayout, paging: &Paging) -> Result<Page<Block>> {
         let rows = paging.rows_to_fetch()?;
         let read = self.bulk.run(async |db| {
-            let ids = blocks::list(db, house.show.key, paging.after_id(), rows).await?;
-            with_seats(db, house, ids).await
+            let ids = blocks::list(db, show.key, paging.after_id(), rows).await?;
+            with_seats(db, show, ids).await
         });
         Ok(Page::new(read.await?, rows, |block| block.id.to_string()))
     }
@@ -80,11 +82,11 @@ impl Inventory {
 /// Locks the block and frees its other seats. Returns whether it is new, and the freed rows.
 async fn keep_only(
     db: &mut Db,
-    house: &House,
+    show: &ShowWithLayout,
     id: &Id,
     kept: &[SeatNo],
 ) -> ledger::Result<(bool, Vec<SeatRow>)> {
-    let key = house.show.key;
+    let key = show.key;
     shows::share_lock(db, key).await?;
     let created = blocks::lock_or_create(db, key, id).await?;
     let mut others = blocks::seats(db, key, std::slice::from_ref(id))
@@ -97,14 +99,18 @@ async fn keep_only(
     ))
 }
 
-async fn with_seats(db: &mut Db, house: &House, ids: Vec<Id>) -> ledger::Result<Vec<Block>> {
-    let seats = blocks::seats(db, house.show.key, &ids).await?;
+async fn with_seats(
+    db: &mut Db,
+    show: &ShowWithLayout,
+    ids: Vec<Id>,
+) -> ledger::Result<Vec<Block>> {
+    let seats = blocks::seats(db, show.key, &ids).await?;
     Ok(ids
         .into_iter()
         .zip(seats)
         .map(|(id, seats)| Block {
             id,
-            seats: house.layout.ids(&seats),
+            seats: show.layout.ids(&seats),
         })
         .collect())
 }

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 
 use super::Inventory;
 use super::active::ActiveShow;
-use crate::domain::{BookingId, House, SeatNo, SeatRow, SeatState};
+use crate::domain::{BookingId, SeatNo, SeatRow, SeatState, ShowWithLayout};
 use crate::ledger::seats;
 use crate::service::{Error, Result};
 
@@ -18,10 +18,10 @@ const TRIES: usize = 3;
 
 impl Inventory {
     /// For a change that must be in force on every instance before it is answered.
-    pub async fn copy_now(&self, house: &House, rows: &[SeatRow]) {
-        let active = self.active(house);
+    pub async fn copy_now(&self, show: &ShowWithLayout, rows: &[SeatRow]) {
+        let active = self.active(show);
         self.copy(&active, rows, None).await;
-        active.usher.lock().note(rows);
+        active.seat_chooser.lock().note(rows);
     }
 
     /// For new holds, which are sent together.
@@ -50,7 +50,8 @@ impl Inventory {
         let mut gathering = self.gathering.lock();
         let due = gathering.partition_point(|(at, _)| *at <= by);
         if due > 0 {
-            let (this, shows) = (self.clone(), gathering.drain(..due).collect::<Vec<_>>());
+            let this = self.clone();
+            let shows = gathering.drain(..due).collect::<Vec<_>>();
             self.copying.spawn(async move {
                 join_all(shows.iter().map(|(_, active)| this.copy_gathered(active))).await
             });
@@ -58,7 +59,7 @@ impl Inventory {
     }
 
     /// Waits until Redis has been told of every hold that was committed.
-    pub async fn settle(self: &Arc<Self>) {
+    pub async fn flush_copies(self: &Arc<Self>) {
         self.copy_due(Instant::now() + GATHER);
         self.copying.close();
         self.copying.wait().await;
@@ -72,17 +73,17 @@ impl Inventory {
     /// Replaces a booking's grants with the true rows. Returns the seats that someone else has.
     pub async fn withdraw(
         &self,
-        house: &House,
+        show: &ShowWithLayout,
         booking: BookingId,
         seats: &[SeatNo],
     ) -> Result<Vec<SeatNo>> {
         let rows = self
             .ledger
-            .run(async |db| seats::read(db, house.show.key, seats).await)
+            .run(async |db| seats::read(db, show.key, seats).await)
             .await?;
-        let active = self.active(house);
+        let active = self.active(show);
         self.copy(&active, &rows, Some(booking)).await;
-        active.usher.lock().note(&rows);
+        active.seat_chooser.lock().note(&rows);
         let taken = rows
             .iter()
             .filter(|row| row.state != SeatState::Free && row.owner != booking);

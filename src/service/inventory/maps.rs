@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::Inventory;
 use super::active::ActiveShow;
-use crate::domain::{Bitmaps, Counts, House, Layout, SeatNo};
+use crate::domain::{Bitmaps, Counts, Layout, SeatNo, ShowWithLayout};
 use crate::live::Freshness;
 use crate::service::{Error, Result};
 
@@ -20,7 +20,7 @@ const MAX_AGE: Duration = Duration::from_millis(100);
 
 pub struct SeatMap {
     /// Whose prices the views show.
-    pub house: House,
+    pub show: ShowWithLayout,
     pub counts: Counts,
     pub bitmaps: Bitmaps,
     views: RwLock<HashMap<View, Rendered>>,
@@ -51,7 +51,7 @@ impl SeatMap {
     pub fn view(
         &self,
         view: View,
-        render: impl FnOnce(&House, &Bitmaps, View) -> Rendered,
+        render: impl FnOnce(&ShowWithLayout, &Bitmaps, View) -> Rendered,
     ) -> Rendered {
         if let Some(rendered) = self.views.read().get(&view) {
             return rendered.clone();
@@ -59,40 +59,42 @@ impl SeatMap {
         self.views
             .write()
             .entry(view)
-            .or_insert_with(|| render(&self.house, &self.bitmaps, view))
+            .or_insert_with(|| render(&self.show, &self.bitmaps, view))
             .clone()
     }
 }
 
 impl Inventory {
-    pub async fn seat_map(self: &Arc<Self>, house: &House) -> Result<Arc<SeatMap>> {
-        self.map_since(house, Instant::now() - MAX_AGE).await
+    pub async fn seat_map(self: &Arc<Self>, show: &ShowWithLayout) -> Result<Arc<SeatMap>> {
+        self.map_since(show, Instant::now() - MAX_AGE).await
     }
 
     /// One that shows every hold that this instance has acknowledged.
-    pub async fn latest_seat_map(self: &Arc<Self>, house: &House) -> Result<Arc<SeatMap>> {
-        self.copy_gathered(&self.active(house)).await;
-        self.map_since(house, Instant::now()).await
+    pub async fn latest_seat_map(self: &Arc<Self>, show: &ShowWithLayout) -> Result<Arc<SeatMap>> {
+        self.copy_gathered(&self.active(show)).await;
+        self.map_since(show, Instant::now()).await
     }
 
-    async fn map_since(self: &Arc<Self>, house: &House, oldest: Instant) -> Result<Arc<SeatMap>> {
-        let active = self.active(house);
+    async fn map_since(
+        self: &Arc<Self>,
+        show: &ShowWithLayout,
+        oldest: Instant,
+    ) -> Result<Arc<SeatMap>> {
+        let active = self.active(show);
         let latest = active.map.since(oldest, async |previous| {
             let bitmaps = self.read_bitmaps(&active).await?;
             Ok(match previous.and_then(|run| run.result.ok()) {
-                Some(map)
-                    if map.bitmaps == bitmaps && Arc::ptr_eq(&map.house.show, &house.show) =>
-                {
+                Some(map) if map.bitmaps == bitmaps && Arc::ptr_eq(&map.show.show, &show.show) => {
                     map
                 }
                 _ => {
-                    let counts = bitmaps.count(0..house.layout.len());
-                    let house = House {
-                        demand_level: house.show.price_list.demand_level(counts),
-                        ..house.clone()
+                    let counts = bitmaps.count(0..show.layout.len());
+                    let show = ShowWithLayout {
+                        demand_level: show.price_list.demand_level(counts),
+                        ..show.clone()
                     };
                     Arc::new(SeatMap {
-                        house,
+                        show,
                         counts,
                         bitmaps,
                         views: RwLock::default(),
@@ -104,14 +106,17 @@ impl Inventory {
     }
 
     /// Where prices follow demand, a hold gets the ones that the seat map shows.
-    pub async fn at_current_prices(self: &Arc<Self>, mut house: House) -> Result<House> {
-        if house.show.price_list.follows_demand() {
-            house.demand_level = house
+    pub async fn at_current_prices(
+        self: &Arc<Self>,
+        mut show: ShowWithLayout,
+    ) -> Result<ShowWithLayout> {
+        if show.price_list.follows_demand() {
+            show.demand_level = show
                 .show
                 .price_list
-                .demand_level(Box::pin(self.seat_map(&house)).await?.counts);
+                .demand_level(Box::pin(self.seat_map(&show)).await?.counts);
         }
-        Ok(house)
+        Ok(show)
     }
 
     async fn read_bitmaps(self: &Arc<Self>, active: &Arc<ActiveShow>) -> Result<Bitmaps> {

@@ -4,11 +4,11 @@
 mod active;
 mod blocks;
 mod copies;
-mod gate;
-mod heat;
+mod hold_batcher;
+mod hot_shows;
 mod maps;
+mod seat_chooser;
 mod sync;
-mod usher;
 mod watchers;
 mod writer;
 
@@ -25,10 +25,10 @@ use tokio_util::task::TaskTracker;
 
 use self::active::ActiveShow;
 pub use self::blocks::Block;
-pub use self::heat::HotShow;
+pub use self::hot_shows::HotShow;
 pub use self::maps::{Rendered, SeatMap, View};
-use self::usher::Errand;
-pub use self::usher::Task;
+use self::seat_chooser::SeatSearch;
+pub use self::seat_chooser::Task;
 pub use self::watchers::Frame;
 use self::writer::CommitQueue;
 use super::{Result, Stores};
@@ -73,7 +73,7 @@ struct Request {
     intent: Intent,
     draft: Booking,
     limits: Limits,
-    errand: Option<Box<Errand>>,
+    errand: Option<Box<SeatSearch>>,
     reply: oneshot::Sender<Result<Outcome>>,
 }
 
@@ -88,9 +88,9 @@ impl Inventory {
         Self {
             live: live.clone(),
             ledger: ledger.clone(),
-            commits: ledger.lane(WRITERS, ledger.deadline()),
-            syncs: ledger.lane(SYNCS_AT_ONCE, ledger.deadline()),
-            bulk: ledger.lane(1, BULK_DEADLINE),
+            commits: ledger.separate_pool(WRITERS, ledger.deadline()),
+            syncs: ledger.separate_pool(SYNCS_AT_ONCE, ledger.deadline()),
+            bulk: ledger.separate_pool(1, BULK_DEADLINE),
             active: Cache::new(MAX_ACTIVE_SHOWS),
             queue: CommitQueue::default(),
             gathering: Mutex::default(),

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::Inventory;
 use super::active::ActiveShow;
-use crate::domain::{House, Show};
+use crate::domain::{Show, ShowWithLayout};
 use crate::ledger::seats;
 use crate::live::{Freshness, LiveShow};
 use crate::service::{Error, Result};
@@ -18,8 +18,8 @@ const TRIES: usize = 3;
 
 impl Inventory {
     /// Throws away what Redis has of the show, and loads it from Postgres.
-    pub async fn rebuild(&self, house: &House) -> Result<()> {
-        let active = self.active(house);
+    pub async fn rebuild(&self, show: &ShowWithLayout) -> Result<()> {
+        let active = self.active(show);
         self.live.forget(&active.live).await?;
         self.sync(&active, Freshness::Missing).await
     }
@@ -32,7 +32,8 @@ impl Inventory {
 
     pub(super) fn refresh_in_background(self: &Arc<Self>, active: &Arc<ActiveShow>) {
         if !active.refreshing.swap(true, Relaxed) {
-            let (this, active) = (self.clone(), active.clone());
+            let this = self.clone();
+            let active = active.clone();
             tokio::spawn(async move {
                 // If it fails the mark lapses, and the next request says why.
                 _ = this.sync(&active, Freshness::Ageing).await;
@@ -42,26 +43,26 @@ impl Inventory {
     }
 
     pub(super) async fn sync(&self, active: &ActiveShow, found: Freshness) -> Result<()> {
-        let passes = active.syncs.since(Instant::now(), async |_| {
+        let run = active.syncs.since(Instant::now(), async |_| {
             for _ in 0..TRIES {
-                if self.pass(active, found).await? {
+                if self.run(active, found).await? {
                     return Ok(());
                 }
             }
             Err(Error::KEEPS_LOSING_THE_SHOW)
         });
-        passes.await
+        run.await
     }
 
     /// Returns whether the show is fresh.
-    async fn pass(&self, active: &ActiveShow, found: Freshness) -> Result<bool> {
+    async fn run(&self, active: &ActiveShow, found: Freshness) -> Result<bool> {
         if !self.syncs.is_up() {
             return Err(Error::POSTGRES_DOWN);
         }
         let started = Instant::now();
         self.copy_gathered(active).await;
         // Redis is read first, so none of its versions is ahead, and equal sums mean equal pages.
-        let Some(pass) = self.live.begin_sync(&active.live).await? else {
+        let Some(run) = self.live.begin_sync(&active.live).await? else {
             return Ok(true);
         };
         let read = self
@@ -70,8 +71,7 @@ impl Inventory {
         let (postgres_clock, versions) = read.await?;
 
         let mut behind = Vec::new();
-        for (page, (in_redis, in_postgres)) in pass.page_versions.iter().zip(&versions).enumerate()
-        {
+        for (page, (in_redis, in_postgres)) in run.page_versions.iter().zip(&versions).enumerate() {
             if in_redis > in_postgres {
                 // Postgres was restored from a backup, or the hash was tampered with.
                 self.live.forget(&active.live).await?;
@@ -84,7 +84,7 @@ impl Inventory {
 
         let is_fresh = self
             .live
-            .finish_sync(&active.live, &pass, postgres_clock)
+            .finish_sync(&active.live, &run, postgres_clock)
             .await?;
         let cause = match found {
             Freshness::Missing => "rebuild",

@@ -12,7 +12,7 @@ use tokio::time::{Instant, MissedTickBehavior};
 
 use super::active::ActiveShow;
 use super::{Inventory, SeatMap, View};
-use crate::domain::House;
+use crate::domain::ShowWithLayout;
 use crate::ledger;
 use crate::service::Result;
 use crate::service::catalog::Catalog;
@@ -54,9 +54,10 @@ impl Inventory {
     pub async fn watch(
         self: &Arc<Self>,
         catalog: &Arc<Catalog>,
-        house: &House,
+        show: &ShowWithLayout,
     ) -> Result<watch::Receiver<Arc<Frame>>> {
-        let (map, active) = (self.seat_map(house).await?, self.active(house));
+        let map = self.seat_map(show).await?;
+        let active = self.active(show);
         let mut frames = active.frames.lock();
         let frames = frames.get_or_insert_with(|| {
             let frames = watch::Sender::new(Frame::new(0, map.clone(), map));
@@ -75,14 +76,15 @@ impl Inventory {
         active: Arc<ActiveShow>,
         frames: watch::Sender<Arc<Frame>>,
     ) {
-        let (mut ticks, mut sent_at) = (tokio::time::interval(READ_EVERY), Instant::now());
+        let mut ticks = tokio::time::interval(READ_EVERY);
+        let mut sent_at = Instant::now();
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             ticks.tick().await;
-            let house = catalog.house(&active.id).await;
-            let is_gone = house.as_ref().map_or_else(
+            let show = catalog.show(&active.id).await;
+            let is_gone = show.as_ref().map_or_else(
                 |error| matches!(error, ledger::Error::Refused(_)),
-                |house| house.show.key != active.key,
+                |show| show.key != active.key,
             );
             if active
                 .frames
@@ -94,7 +96,7 @@ impl Inventory {
             }
             // A browser does not reconnect after an error, so the stream waits out an outage.
             let last = frames.borrow().clone();
-            let map = async { self.latest_seat_map(&house?).await }
+            let map = async { self.latest_seat_map(&show?).await }
                 .await
                 .unwrap_or_else(|_| last.map.clone());
             if !Arc::ptr_eq(&map, &last.map) || sent_at.elapsed() > HEARTBEAT {

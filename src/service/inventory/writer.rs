@@ -101,7 +101,8 @@ impl Inventory {
         loop {
             let mut batch = self.queue.next_batch().await;
             histogram!("hotseat_commit_wait_seconds").record(batch[0].won_at.elapsed());
-            let (now, is_up) = (Instant::now(), self.commits.is_up());
+            let now = Instant::now();
+            let is_up = self.commits.is_up();
             for late in batch.extract_if(.., |winner| !is_up || now - winner.won_at > MAX_WAIT) {
                 self.turn_away(
                     late,

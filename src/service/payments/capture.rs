@@ -101,16 +101,14 @@ impl Payments {
         if payment.outcome.is_some() {
             return Ok(payment);
         }
-        let (
-            id,
-            Capture {
-                reference,
-                charge,
-                amount,
-                currency,
-                ..
-            },
-        ) = (payment.id, capture);
+        let id = payment.id;
+        let Capture {
+            reference,
+            charge,
+            amount,
+            currency,
+            ..
+        } = capture;
         let settling = self.bookings.settle(
             &Caller::SYSTEM,
             payment.booking_id,
@@ -118,9 +116,10 @@ impl Payments {
             async move |db, _| {
                 let mut payment = payments::get(db, id).await?;
                 if payment.outcome.is_none() {
-                    (payment.reference, payment.charge) =
-                        (Some(reference.clone()), Some(charge.clone()));
-                    (payment.amount, payment.currency) = (*amount, *currency);
+                    payment.reference = Some(reference.clone());
+                    payment.charge = Some(charge.clone());
+                    payment.amount = *amount;
+                    payment.currency = *currency;
                 }
                 Ok(payment)
             },

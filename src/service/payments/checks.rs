@@ -12,7 +12,7 @@ use super::{Error, Payments, Result};
 use crate::domain::{Booking, Caller, Moment, Payment, PaymentStatus, Provider, Refusal, Status};
 use crate::gateway::Progress;
 use crate::ledger::payments;
-use crate::service::booking::Seated;
+use crate::service::booking::BookingDetails;
 use crate::service::relay::report;
 
 const CHECKS_AT_ONCE: i64 = 16;
@@ -24,7 +24,7 @@ const WATCHED_FOR: TimeDelta = TimeDelta::days(7);
 
 impl Payments {
     /// The fan is back from paying.
-    pub async fn check(&self, caller: &Caller, id: Uuid) -> Result<(Seated, Payment)> {
+    pub async fn check(&self, caller: &Caller, id: Uuid) -> Result<(BookingDetails, Payment)> {
         let payment = self
             .ledger
             .run(async |db| payments::get(db, id).await)
@@ -92,13 +92,12 @@ impl Payments {
 
     async fn follow_up(&self, payment: Payment) -> Result<()> {
         // Read first, so that the gateway's word is younger than the end of the fan's time.
-        let (booking, now) = (
-            self.bookings
-                .find(&Caller::SYSTEM, payment.booking_id)
-                .await?
-                .booking,
-            Utc::now(),
-        );
+        let booking = self
+            .bookings
+            .find(&Caller::SYSTEM, payment.booking_id)
+            .await?
+            .booking;
+        let now = Utc::now();
         if payment.outcome.is_some() {
             // It was refused while its hold lived on.
             return self
@@ -108,7 +107,8 @@ impl Payments {
                 )
                 .await;
         }
-        let (id, next) = (payment.id, self.next_check(&payment, &booking, now));
+        let id = payment.id;
+        let next = self.next_check(&payment, &booking, now);
         let look_again = async || {
             Ok(self
                 .ledger

@@ -24,15 +24,13 @@ pub struct Reconciliation {
 impl Reconciliation {
     fn compare(&mut self, payment: &Payment, capture: &Capture) {
         self.compared.insert(payment.id);
-        let (
-            id,
-            Capture {
-                charge,
-                amount,
-                currency,
-                ..
-            },
-        ) = (payment.id, capture);
+        let id = payment.id;
+        let Capture {
+            charge,
+            amount,
+            currency,
+            ..
+        } = capture;
         if payment.charge.as_ref() != Some(charge) {
             self.problems.push(format!(
                 "payment {id} was captured a second time, as {charge}; see that it is refunded"

@@ -82,7 +82,8 @@ impl Payments {
             payment.id,
             |refunds, _, _| {
                 if let Some(refund) = refunds.iter_mut().find(|refund| *refund == refused) {
-                    (refund.status, refund.failure) = (RefundStatus::Failed, Some(why.into()));
+                    refund.status = RefundStatus::Failed;
+                    refund.failure = Some(why.into());
                 }
                 Ok(())
             },
@@ -132,7 +133,8 @@ impl Payments {
         let changing = self
             .bookings
             .transition(caller, booking, async |db, locked| {
-                let (payment, now) = (payments::get(db, payment).await?, locked.now);
+                let payment = payments::get(db, payment).await?;
+                let now = locked.now;
                 locked
                     .update_refunds(db, &payment, |refunds| change(refunds, &payment, now))
                     .await
@@ -152,7 +154,8 @@ impl Payments {
         status: Option<RefundStatus>,
         paging: &Paging,
     ) -> Result<Page<Refund>> {
-        let (after, rows) = (paging.after_time()?, paging.rows_to_fetch()?);
+        let after = paging.after_time()?;
+        let rows = paging.rows_to_fetch()?;
         let found = self
             .ledger
             .run(async |db| refunds::list(db, status, after, rows).await)

@@ -42,7 +42,7 @@ impl Payments {
                 self.open(db, locked, key, request).await
             });
         let (
-            seated,
+            details,
             Saved {
                 created,
                 item: mut payment,
@@ -77,7 +77,7 @@ impl Payments {
         }
         if is_unstarted(&payment) {
             if !created {
-                seated.booking.require_held(chrono::Utc::now())?;
+                details.booking.require_held(chrono::Utc::now())?;
             }
             let started = self
                 .gateway(payment.gateway)?
@@ -103,7 +103,9 @@ impl Payments {
         key: &Line,
         request: &PaymentRequest,
     ) -> ledger::Result<Saved<Payment>> {
-        let (booking, show, now) = (&mut locked.booking, &locked.house.show, locked.now);
+        let booking = &mut locked.booking;
+        let show = &locked.show.show;
+        let now = locked.now;
         let asked = format!(
             "{} {}",
             request.gateway.map_or("", Provider::name),

@@ -8,7 +8,7 @@ use chrono::Utc;
 use metrics::{counter, gauge};
 
 use super::Rooms;
-use crate::domain::{Availability, Id, Room, Shop};
+use crate::domain::{Availability, Id, Room, RoomSales};
 use crate::ledger::{rooms, shows};
 use crate::service::Result;
 use crate::service::relay::report;
@@ -51,7 +51,7 @@ impl Rooms {
         {
             return Ok(());
         }
-        let shop = self.shop_behind(id).await.ok();
+        let sales = self.sales_behind(id).await.ok();
         let step = self.ledger.transact(async |db| {
             let Some(rooms::Stored { mut room, now, .. }) = rooms::lock(db, id).await? else {
                 return Ok(0);
@@ -61,7 +61,7 @@ impl Rooms {
             };
             door.drop_lapsed(now);
             let finished = rooms::count_finished(db, *key, door.lapsed).await?;
-            let admitted = room.admit(finished, shop, now);
+            let admitted = room.admit(finished, sales, now);
             rooms::save(db, &room).await.map(|()| admitted)
         });
         counter!("hotseat_room_admissions_total").increment(step.await?.into());
@@ -69,7 +69,7 @@ impl Rooms {
     }
 
     /// As the show with the most to offer.
-    async fn shop_behind(&self, room: &Id) -> Result<Shop> {
+    async fn sales_behind(&self, room: &Id) -> Result<RoomSales> {
         let shows = self
             .ledger
             .run(async |db| shows::ids_behind(db, room).await)
@@ -79,26 +79,27 @@ impl Rooms {
         } else {
             Availability::SoldOut
         };
-        let mut shop = Shop {
+        let mut sales = RoomSales {
             availability,
             on_sale: shows.is_empty().then_some(availability),
             has_waitlist: false,
         };
         for show in &shows {
-            let house = self.catalog.house(show).await?;
-            let availability = self.inventory.seat_map(&house).await?.counts.availability();
-            shop.availability = shop.availability.min(availability);
-            if house.show.check_on_sale(Utc::now()).is_ok() {
-                shop.has_waitlist |= house.show.terms.waitlist;
-                shop.on_sale = Some(
-                    shop.on_sale
+            let show = self.catalog.show(show).await?;
+            let availability = self.inventory.seat_map(&show).await?.counts.availability();
+            sales.availability = sales.availability.min(availability);
+            if show.check_on_sale(Utc::now()).is_ok() {
+                sales.has_waitlist |= show.terms.waitlist;
+                sales.on_sale = Some(
+                    sales
+                        .on_sale
                         .map_or(availability, |best| best.min(availability)),
                 );
             }
-            if shop.on_sale == Some(Availability::Available) {
+            if sales.on_sale == Some(Availability::Available) {
                 break;
             }
         }
-        Ok(shop)
+        Ok(sales)
     }
 }

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 
 use super::{KnownRoom, Rooms};
 use crate::domain::{
-    Admission, Availability, BookingId, Caller, Id, Moment, Queuer, Refusal, Role, Room, Standing,
-    UserTag,
+    Admission, Availability, BookingId, Caller, Id, Moment, QueueNumber, Refusal, Role, Room,
+    Standing, UserTag,
 };
 use crate::ledger::rooms;
 use crate::live::Number;
@@ -71,19 +71,24 @@ pub struct QueueStatus {
 
 impl Rooms {
     pub async fn status(&self, id: &Id, queue_token: &[u8]) -> Result<QueueStatus> {
-        let (known, now) = (self.find(id).await?, Utc::now());
+        let known = self.find(id).await?;
+        let now = Utc::now();
         Ok(self.status_of(
             &known.room,
-            self.passes.queuer(known.room.key, queue_token, now)?,
+            self.room_tokens
+                .queue_number(known.room.key, queue_token, now)?,
             now,
         ))
     }
 
-    fn status_of(&self, room: &Room, Queuer { user, number }: Queuer, now: Moment) -> QueueStatus {
-        let (place, availability) = (
-            room.place_of(number),
-            room.door.as_ref().map(|door| door.availability),
-        );
+    fn status_of(
+        &self,
+        room: &Room,
+        QueueNumber { user, number }: QueueNumber,
+        now: Moment,
+    ) -> QueueStatus {
+        let place = room.place_of(number);
+        let availability = room.door.as_ref().map(|door| door.availability);
         let standing = room.standing(place, now);
         let status = QueueStatus {
             state: QueueState::Expired,
@@ -121,7 +126,7 @@ impl Rooms {
                 ..status
             },
             Standing::Admitted { until } => {
-                let token = self.passes.admission_token(
+                let token = self.room_tokens.admission_token(
                     &room.id,
                     user,
                     Admission {
@@ -142,17 +147,16 @@ impl Rooms {
     }
 
     pub async fn join(&self, caller: &Caller, id: &Id, request: &JoinRequest) -> Result<Joined> {
-        let (user, known, now) = (
-            BookingId::tag_of(caller.fan()?),
-            self.find(id).await?,
-            Utc::now(),
-        );
+        let user = BookingId::tag_of(caller.fan()?);
+        let known = self.find(id).await?;
+        let now = Utc::now();
         let room = &known.room;
         let has_lapsed = |number| room.standing(room.place_of(number), now) == Standing::Lapsed;
-        let earlier = request
-            .queue_token
-            .as_ref()
-            .and_then(|token| self.passes.queuer(room.key, token.as_bytes(), now).ok());
+        let earlier = request.queue_token.as_ref().and_then(|token| {
+            self.room_tokens
+                .queue_number(room.key, token.as_bytes(), now)
+                .ok()
+        });
         let number =
             match earlier.filter(|earlier| earlier.user == user && !has_lapsed(earlier.number)) {
                 Some(earlier) => {
@@ -171,13 +175,15 @@ impl Rooms {
                     }
                 }
             };
-        let queuer = Queuer { user, number };
-        let queue_token =
-            self.passes
-                .queue_token(room.key, queuer, now.max(room.terms.opens_at) + TOKEN_LIFE);
+        let queue_number = QueueNumber { user, number };
+        let queue_token = self.room_tokens.queue_token(
+            room.key,
+            queue_number,
+            now.max(room.terms.opens_at) + TOKEN_LIFE,
+        );
         Ok(Joined {
             queue_token,
-            status: self.status_of(room, queuer, now),
+            status: self.status_of(room, queue_number, now),
         })
     }
 

@@ -19,7 +19,7 @@ use super::catalog::Catalog;
 use super::coalesced::Coalesced;
 use super::inventory::Inventory;
 use super::{Result, Stores};
-use crate::domain::{Id, Passes, Refusal, Room};
+use crate::domain::{Id, Refusal, Room, RoomTokens};
 use crate::gateway::Captcha;
 use crate::ledger::{Ledger, rooms};
 use crate::live::{Live, LiveRoom};
@@ -33,7 +33,7 @@ pub struct Rooms {
     live: Arc<Live>,
     catalog: Arc<Catalog>,
     inventory: Arc<Inventory>,
-    passes: Arc<Passes>,
+    room_tokens: Arc<RoomTokens>,
     captcha: Option<Captcha>,
     known: RwLock<HashMap<Id, Arc<KnownRoom>>>,
     reads: Coalesced<Result<()>>,
@@ -68,19 +68,17 @@ impl Rooms {
         stores: &Stores,
         catalog: Arc<Catalog>,
         inventory: Arc<Inventory>,
-        passes: Arc<Passes>,
+        room_tokens: Arc<RoomTokens>,
         captcha: Option<Captcha>,
     ) -> Self {
-        let (ledger, live) = (
-            stores.ledger.lane(3, stores.ledger.deadline()),
-            stores.live.clone(),
-        );
+        let ledger = stores.ledger.separate_pool(3, stores.ledger.deadline());
+        let live = stores.live.clone();
         Self {
             ledger,
             live,
             catalog,
             inventory,
-            passes,
+            room_tokens,
             captcha,
             known: RwLock::default(),
             reads: Coalesced::default(),

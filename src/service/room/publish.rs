@@ -67,10 +67,8 @@ impl Rooms {
         let write = self.ledger.transact(async |db| {
             shows::lock_catalog(db).await?;
             let old = rooms::lock(db, id).await?;
-            let (terms, created) = (
-                terms_from(old.as_ref().map(|old| &old.room.terms))?,
-                old.is_none(),
-            );
+            let terms = terms_from(old.as_ref().map(|old| &old.room.terms))?;
+            let created = old.is_none();
             terms.check()?;
             let room = match old {
                 // Joining goes on in order from the opening, and the seed is public.

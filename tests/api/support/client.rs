@@ -88,11 +88,9 @@ impl Client {
         body: String,
     ) -> reqwest::Result<Answer> {
         let response = self.request(method, path).body(body).send().await?;
-        let (status, headers, text) = (
-            response.status().as_u16(),
-            response.headers().clone(),
-            response.text().await?,
-        );
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
+        let text = response.text().await?;
         Ok(Answer {
             status,
             headers,

@@ -15,10 +15,8 @@ pub struct Fake {
 
 impl Fake {
     pub fn serve(router: axum::Router) -> Self {
-        let (listener, stop) = (
-            server::bind(([127, 0, 0, 1], 0).into()).unwrap(),
-            CancellationToken::new(),
-        );
+        let listener = server::bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let stop = CancellationToken::new();
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(server::serve(listener, router, 100, stop.clone()));
         Self {
@@ -44,11 +42,10 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn start(status: u16) -> Self {
-        let (status, received) = (
-            Arc::new(AtomicU16::new(status)),
-            Arc::new(Mutex::new(Vec::new())),
-        );
-        let (answer, log) = (status.clone(), received.clone());
+        let status = Arc::new(AtomicU16::new(status));
+        let received = Arc::new(Mutex::new(Vec::new()));
+        let answer = status.clone();
+        let log = received.clone();
         let record = async move |uri: Uri, headers, body| {
             log.lock().push(Received {
                 path: uri.path().into(),

@@ -47,8 +47,8 @@ pub fn reference(payment: &Value) -> &str {
 impl Shop {
     /// The sandbox is silent, and no worker asks it before a hold's time is up: tests deliver each event.
     pub async fn new(gateway: &'static str, terms: Value) -> Self {
-        let (mut world, (sandbox, sandbox_runs)) =
-            (World::empty().await, Sandbox::start().unwrap());
+        let mut world = World::empty().await;
+        let (sandbox, sandbox_runs) = Sandbox::start().unwrap();
         world.settings.extend(sandbox.settings());
         world.set("HOTSEAT_PAYMENT_CHECK_SECONDS", 3_600);
         world.set("HOTSEAT_GATEWAY_TIMEOUT_MS", 3_000);

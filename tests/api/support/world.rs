@@ -25,11 +25,9 @@ struct Shared {
 }
 
 static SHARED: LazyLock<Shared> = LazyLock::new(|| {
-    let (programs, secrets, scratch) = (
-        Programs::find().unwrap(),
-        Secrets::random(),
-        Scratch::new().unwrap(),
-    );
+    let programs = Programs::find().unwrap();
+    let secrets = Secrets::random();
+    let scratch = Scratch::new().unwrap();
     let postgres = Postgres::start(
         &programs,
         scratch.path(),
@@ -72,10 +70,8 @@ impl World {
             postgres,
             ..
         } = &*SHARED;
-        let (database, scratch) = (
-            format!("test_{:x}", rand::random::<u64>()),
-            Scratch::new().unwrap(),
-        );
+        let database = format!("test_{:x}", rand::random::<u64>());
+        let scratch = Scratch::new().unwrap();
         let mut server = PgConnection::connect(&postgres.url("postgres"))
             .await
             .unwrap();
@@ -93,7 +89,8 @@ impl World {
         )
         .unwrap();
 
-        let (database_url, mut settings) = (postgres.url(&database), secrets.settings());
+        let database_url = postgres.url(&database);
+        let mut settings = secrets.settings();
         settings.push(("DATABASE_URL", database_url.clone()));
         settings.extend(redis.settings());
         // Tests share two cores, and a store that is merely slow must not count as down.

@@ -1,14 +1,15 @@
 //! Reading the feed, looking after deliveries, and erasing contact details.
 
-use super::{Delivery, DeliveryStatus, News};
+use super::{Delivery, DeliveryStatus, Notifications};
 use crate::domain::{PublishedEvent, UserId};
 use crate::ledger::{deliveries, feed};
 use crate::service::{Page, Paging, Result};
 
-impl News {
+impl Notifications {
     /// The page always has a cursor, with which to ask for what happens next.
     pub async fn events(&self, paging: &Paging) -> Result<Page<PublishedEvent>> {
-        let (after, limit) = (paging.after_number()?, paging.rows_to_fetch()? - 1);
+        let after = paging.after_number()?;
+        let limit = paging.rows_to_fetch()? - 1;
         let items = self
             .ledger
             .run(async |db| feed::after(db, after, limit).await)
@@ -24,7 +25,8 @@ impl News {
         status: Option<DeliveryStatus>,
         paging: &Paging,
     ) -> Result<Page<Delivery>> {
-        let (after, rows) = (paging.after_number()?, paging.rows_to_fetch()?);
+        let after = paging.after_number()?;
+        let rows = paging.rows_to_fetch()?;
         let found = self
             .ledger
             .run(async |db| deliveries::list(db, status, after, rows).await)

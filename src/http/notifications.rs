@@ -9,7 +9,7 @@ use super::auth::Admin;
 use super::extract::{Json, NoFields, Path, Query};
 use super::{AppState, Routes};
 use crate::domain::{Caller, Line, PublishedEvent, UserId};
-use crate::service::news::{Delivery, DeliveryStatus};
+use crate::service::notifications::{Delivery, DeliveryStatus};
 use crate::service::{Page, Paging, Result};
 
 pub fn routes() -> Routes {
@@ -33,7 +33,7 @@ async fn list_events(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<PublishedEvent>>> {
     caller.require_backend()?;
-    app.engine.news.events(&paging).await.map(Json)
+    app.engine.notifications.events(&paging).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -55,7 +55,7 @@ async fn list_deliveries(
     Query(query): Query<DeliveriesQuery>,
 ) -> Result<Json<Page<Delivery>>> {
     app.engine
-        .news
+        .notifications
         .deliveries(
             query.status,
             &Paging {
@@ -83,7 +83,7 @@ async fn retry_delivery(
     _: Json<NoFields>,
 ) -> Result<Json<Retried>> {
     Ok(Json(Retried {
-        retried: app.engine.news.retry(Some(id)).await?,
+        retried: app.engine.notifications.retry(Some(id)).await?,
     }))
 }
 
@@ -96,7 +96,7 @@ async fn retry_parked_deliveries(
     _: Json<NoFields>,
 ) -> Result<Json<Retried>> {
     Ok(Json(Retried {
-        retried: app.engine.news.retry(None).await?,
+        retried: app.engine.notifications.retry(None).await?,
     }))
 }
 
@@ -105,7 +105,7 @@ async fn retry_parked_deliveries(
     responses((status = NO_CONTENT)))]
 async fn discard_delivery(app: AppState, _: Admin, Path(id): Path<i64>) -> Result<StatusCode> {
     app.engine
-        .news
+        .notifications
         .discard(id)
         .await
         .map(|()| StatusCode::NO_CONTENT)
@@ -119,7 +119,7 @@ async fn discard_delivery(app: AppState, _: Admin, Path(id): Path<i64>) -> Resul
     responses((status = NO_CONTENT)))]
 async fn erase_contact(app: AppState, _: Admin, Path(id): Path<UserId>) -> Result<StatusCode> {
     app.engine
-        .news
+        .notifications
         .erase_contact(&id)
         .await
         .map(|()| StatusCode::NO_CONTENT)

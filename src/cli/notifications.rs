@@ -7,12 +7,12 @@ use lettre::message::Mailbox;
 use reqwest::Url;
 
 use super::settings::given;
-use crate::notify::{Courier, Endpoint, Mailer, Twilio};
-use crate::service::news::NewsSetup;
+use crate::notify::{Endpoint, Mailer, Sender, Twilio};
+use crate::service::notifications::NotificationSetup;
 
 #[derive(Args)]
 #[command(next_help_heading = "Messages and webhooks")]
-pub struct NewsSettings {
+pub struct NotificationSettings {
     /// Your name, on messages and tickets. By default the name in --mail-from
     #[arg(long, env = "HOTSEAT_OPERATOR_NAME")]
     operator_name: Option<String>,
@@ -69,35 +69,35 @@ fn listed(values: &[String]) -> impl Iterator<Item = &str> {
         .filter(|value| !value.is_empty())
 }
 
-impl NewsSettings {
-    pub fn open(&self) -> Result<NewsSetup> {
+impl NotificationSettings {
+    pub fn open(&self) -> Result<NotificationSetup> {
         let from = given(&self.mail_from)
             .map(|from| from.parse::<Mailbox>())
             .transpose()
             .context("HOTSEAT_MAIL_FROM")?;
         let operator = given(&self.operator_name).or_else(|| from.as_ref()?.name.clone());
-        let mut couriers: Vec<Box<dyn Courier>> = Vec::new();
+        let mut senders: Vec<Box<dyn Sender>> = Vec::new();
         if let Some(url) = given(&self.smtp_url) {
             let from = from.context("HOTSEAT_MAIL_FROM: is needed beside HOTSEAT_SMTP_URL")?;
             let from = Mailbox {
                 name: from.name.or(operator.clone()),
                 ..from
             };
-            couriers.push(Box::new(
+            senders.push(Box::new(
                 Mailer::new(url.parse().context("HOTSEAT_SMTP_URL")?, from)
                     .context("HOTSEAT_SMTP_URL")?,
             ));
         }
         if let Some(from) = given(&self.twilio_sms_from) {
-            couriers.push(self.twilio(from, None)?);
+            senders.push(self.twilio(from, None)?);
         }
         if let Some(from) = given(&self.twilio_whatsapp_from) {
             let template = given(&self.twilio_whatsapp_template)
                 .context("HOTSEAT_TWILIO_WHATSAPP_TEMPLATE: is needed for WhatsApp")?;
-            couriers.push(self.twilio(from, Some(template))?);
+            senders.push(self.twilio(from, Some(template))?);
         }
         ensure!(
-            operator.is_some() || couriers.is_empty(),
+            operator.is_some() || senders.is_empty(),
             "HOTSEAT_OPERATOR_NAME: is needed, to say who messages are from"
         );
         ensure!(
@@ -106,15 +106,15 @@ impl NewsSettings {
                 .is_some_and(|name| name.contains(char::is_control)),
             "HOTSEAT_OPERATOR_NAME: must be one line"
         );
-        Ok(NewsSetup {
+        Ok(NotificationSetup {
             operator: operator.unwrap_or_default(),
-            couriers,
+            senders,
             endpoints: self.endpoints()?,
             attempts: self.delivery_attempts,
         })
     }
 
-    fn twilio(&self, from: String, template: Option<String>) -> Result<Box<dyn Courier>> {
+    fn twilio(&self, from: String, template: Option<String>) -> Result<Box<dyn Sender>> {
         let login = given(&self.twilio_account_sid).zip(given(&self.twilio_auth_token));
         let login = login.context(
             "HOTSEAT_TWILIO_ACCOUNT_SID and HOTSEAT_TWILIO_AUTH_TOKEN: are needed to send through Twilio",

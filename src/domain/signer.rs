@@ -6,7 +6,7 @@ use sha2::Sha256;
 const TAG_BYTES: usize = 12;
 
 /// Seals with the first key, and accepts any.
-pub struct Seal(Vec<Hmac<Sha256>>);
+pub struct Signer(Vec<Hmac<Sha256>>);
 
 /// Each kind of token has its own key, so one kind never passes for another.
 pub(super) fn derive_keys(kind: &str, keys: &[String]) -> Vec<Hmac<Sha256>> {
@@ -26,13 +26,13 @@ fn keyed(key: &[u8]) -> Hmac<Sha256> {
     Hmac::new_from_slice(key).expect("HMAC takes any length")
 }
 
-impl Seal {
+impl Signer {
     pub fn new(kind: &str, keys: &[String]) -> Self {
         Self(derive_keys(kind, keys))
     }
 
     /// `context` is vouched for too, but not carried. The body's length is fixed for each kind.
-    pub fn seal(&self, context: &[u8], mut body: Vec<u8>) -> Vec<u8> {
+    pub fn sign(&self, context: &[u8], mut body: Vec<u8>) -> Vec<u8> {
         let tag = self.0[0]
             .clone()
             .chain_update(&body)
@@ -43,8 +43,8 @@ impl Seal {
         body
     }
 
-    pub fn open<const N: usize>(&self, context: &[u8], sealed: &[u8]) -> Option<[u8; N]> {
-        let (body, tag) = sealed
+    pub fn verify<const N: usize>(&self, context: &[u8], signed: &[u8]) -> Option<[u8; N]> {
+        let (body, tag) = signed
             .split_first_chunk::<N>()
             .filter(|(_, tag)| tag.len() == TAG_BYTES)?;
         let vouches = |key: &Hmac<Sha256>| {

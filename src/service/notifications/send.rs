@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
-use super::News;
+use super::Notifications;
 use crate::domain::{Contact, Event, PublishedEvent};
 use crate::formats::letter::Letter;
 use crate::ledger::outbox::{Job, Queue};
 use crate::ledger::{bookings, feed};
 use crate::notify::{Channel, Message, Undelivered};
-use crate::service::booking::Seated;
+use crate::service::booking::BookingDetails;
 use crate::service::relay::{Step, relay};
 use crate::service::tickets::Tickets;
 use crate::service::{Error, Result};
 
-impl News {
+impl Notifications {
     pub(super) async fn send_webhooks(self: Arc<Self>, endpoint: usize) {
-        let (this, endpoint) = (&*self, &self.setup.endpoints[endpoint]);
+        let this = &*self;
+        let endpoint = &self.setup.endpoints[endpoint];
         let send = async move |job: &Job| {
             let Some(event) = this.event_of(job).await? else {
                 return Ok(Step::Done);
@@ -25,11 +26,12 @@ impl News {
         relay(&this.workers, Queue::Deliveries(&endpoint.name), send).await;
     }
 
-    pub(super) async fn send_messages(self: Arc<Self>, courier: usize) {
-        let (this, courier) = (&*self, &*self.setup.couriers[courier]);
+    pub(super) async fn send_messages(self: Arc<Self>, sender: usize) {
+        let this = &*self;
+        let sender = &*self.setup.senders[sender];
         let send = async move |job: &Job| {
-            let sent = match this.write(job, courier.channel()).await {
-                Ok(Some(message)) => courier.send(message).await,
+            let sent = match this.write(job, sender.channel()).await {
+                Ok(Some(message)) => sender.send(message).await,
                 Ok(None) => return Ok(Step::Done),
                 Err(Error::Internal(why)) => Err(Undelivered {
                     why: format!("hotseat could not write it: {why}"),
@@ -37,11 +39,11 @@ impl News {
                 }),
                 Err(outage) => return Err(outage),
             };
-            Ok(this.conclude(courier.channel().into(), job, sent))
+            Ok(this.conclude(sender.channel().into(), job, sent))
         };
         relay(
             &this.workers,
-            Queue::Deliveries(courier.channel().into()),
+            Queue::Deliveries(sender.channel().into()),
             send,
         )
         .await;
@@ -83,24 +85,24 @@ impl News {
         let Some(to) = booking.extras.contact.clone().filter(is_reachable) else {
             return Ok(None);
         };
-        let house = match entry.event {
-            Event::ShowMoved { .. } => self.catalog.latest_house(&show_id).await?,
-            _ => self.catalog.house(&show_id).await?,
+        let show = match entry.event {
+            Event::ShowMoved { .. } => self.catalog.latest_show(&show_id).await?,
+            _ => self.catalog.show(&show_id).await?,
         };
-        let billing = Tickets::billing(&self.workers, &show_id).await?;
+        let names = Tickets::names(&self.workers, &show_id).await?;
         let Some(letter) = Letter::about(
             &entry.event,
             &booking,
-            &house,
-            &billing,
+            &show,
+            &names,
             &self.tickets.operator,
         ) else {
             return Ok(None);
         };
         let tickets_pdf = match (channel, entry.event) {
             (Channel::Email, Event::Confirmed { .. } | Event::ShowMoved { .. }) => {
-                let Seated { house, tickets, .. } = self.bookings.seated(booking, house);
-                Some(self.tickets.print(billing, house, tickets).await?)
+                let BookingDetails { show, tickets, .. } = self.bookings.details(booking, show);
+                Some(self.tickets.print(names, show, tickets).await?)
             }
             _ => None,
         };

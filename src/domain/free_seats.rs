@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Bitmaps, Layout, Mark, SeatNo};
 
-pub struct Vacancy {
+pub struct FreeSeats {
     pub(super) layout: Arc<Layout>,
     free: Vec<bool>,
     /// For each row, its longest run of free neighbours.
@@ -14,7 +14,7 @@ pub struct Vacancy {
 
 /// What a party asks for when it names no seats.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Wish {
+pub struct BestAvailable {
     pub count: u32,
     pub together: bool,
     pub section: Option<usize>,
@@ -41,18 +41,18 @@ impl From<bool> for Accessible {
     }
 }
 
-impl Vacancy {
+impl FreeSeats {
     pub fn new(layout: Arc<Layout>, bitmaps: &Bitmaps) -> Self {
         let free = (0..layout.len())
             .map(|seat| bitmaps.mark(seat) == Mark::Available)
             .collect();
-        let mut vacancy = Self {
+        let mut free_seats = Self {
             longest: vec![0; layout.rows.len()],
             layout,
             free,
         };
-        (0..vacancy.longest.len()).for_each(|row| vacancy.measure(row));
-        vacancy
+        (0..free_seats.longest.len()).for_each(|row| free_seats.measure(row));
+        free_seats
     }
 
     pub fn is_free(&self, seat: SeatNo) -> bool {
@@ -96,29 +96,34 @@ impl Vacancy {
     }
 
     /// A quick test that may pass a row with no run for the wish, but never fails one that has.
-    pub(super) fn may_suit(&self, row: usize, wish: &Wish) -> bool {
-        self.longest[row] >= wish.count
-            && wish
+    pub(super) fn may_suit(&self, row: usize, wanted: &BestAvailable) -> bool {
+        self.longest[row] >= wanted.count
+            && wanted
                 .section
                 .is_none_or(|section| self.layout.rows[row].section == section)
-            && wish.category.is_none_or(|category| {
+            && wanted.category.is_none_or(|category| {
                 self.layout.rows[row].category_bits & 1 << (category % 64) != 0
             })
     }
 
     /// Every run in the row that would seat the whole party.
-    pub(super) fn runs(&self, row: usize, wish: Wish) -> impl Iterator<Item = Range<SeatNo>> {
+    pub(super) fn runs(
+        &self,
+        row: usize,
+        wanted: BestAvailable,
+    ) -> impl Iterator<Item = Range<SeatNo>> {
         let fits = move |seat| {
             let seat = self.layout.seat(seat);
-            wish.category
+            wanted
+                .category
                 .is_none_or(|category| seat.category == category)
-                && (wish.accessible != Accessible::None || !seat.accessible)
+                && (wanted.accessible != Accessible::None || !seat.accessible)
         };
         self.run_lengths(row, fits)
-            .filter(move |&(_, length)| length >= wish.count)
-            .map(move |(last, _)| last + 1 - wish.count as SeatNo..last + 1)
+            .filter(move |&(_, length)| length >= wanted.count)
+            .map(move |(last, _)| last + 1 - wanted.count as SeatNo..last + 1)
             .filter(move |run| {
-                wish.accessible != Accessible::AtLeastOne
+                wanted.accessible != Accessible::AtLeastOne
                     || run.clone().any(|seat| self.layout.seat(seat).accessible)
             })
     }

@@ -7,10 +7,10 @@ use metrics::Histogram;
 use tokio::sync::oneshot;
 
 use super::active::ActiveShow;
-use super::heat::Rate;
-use super::usher::{Errand, Next, Task, Usher};
+use super::hot_shows::Rate;
+use super::seat_chooser::{Next, SeatChooser, SeatSearch, Task};
 use super::{Inventory, Outcome, Request};
-use crate::domain::{Booking, House, Refusal};
+use crate::domain::{Booking, Refusal, ShowWithLayout};
 use crate::live::{Answer, Attempt, Decisions, Freshness, Intent, Limits};
 use crate::service::{Error, Result};
 
@@ -23,14 +23,14 @@ static BATCH_SIZE: LazyLock<Histogram> =
     LazyLock::new(|| metrics::histogram!("hotseat_script_batch_size"));
 
 #[derive(Default)]
-pub(super) struct Gate {
+pub(super) struct HoldBatcher {
     waiting: VecDeque<Request>,
     is_served: bool,
     pub asked: Rate,
     pub won: Rate,
 }
 
-impl Gate {
+impl HoldBatcher {
     pub fn len(&self) -> usize {
         self.waiting.len()
     }
@@ -40,7 +40,7 @@ impl Inventory {
     /// Asks Redis for the draft's seats. A hold that wins them goes on to Postgres.
     pub async fn request(
         self: &Arc<Self>,
-        house: &House,
+        show: &ShowWithLayout,
         intent: Intent,
         draft: Booking,
         task: Option<Task>,
@@ -49,12 +49,13 @@ impl Inventory {
             return Err(Error::POSTGRES_DOWN);
         }
         let (reply, outcome) = oneshot::channel();
-        let (active, terms) = (self.active(house), &house.show.terms);
+        let active = self.active(show);
+        let terms = &show.terms;
         let limits = Limits {
             cap: terms.max_seats_per_user,
             hold_seconds: terms.hold_seconds,
         };
-        let errand = task.map(|task| Errand::new(task, house));
+        let errand = task.map(|task| SeatSearch::new(task, show));
         let is_first = {
             let mut gate = active.gate.lock();
             gate.asked.add(1);
@@ -100,10 +101,11 @@ impl Inventory {
         active: &Arc<ActiveShow>,
         batch: &mut VecDeque<Request>,
     ) -> Result<()> {
-        let (mut syncs, mut is_surveyed) = (0, false);
+        let mut syncs = 0;
+        let mut is_surveyed = false;
         while let Some(limits) = batch.back().map(|latest| latest.limits) {
             let (mapping, is_survey) = active
-                .usher
+                .seat_chooser
                 .lock()
                 .prepare(batch.iter_mut().take(MAX_BATCH), is_surveyed);
             if is_survey {
@@ -158,11 +160,13 @@ impl Inventory {
                     .count(),
             );
             is_surveyed |= is_survey && bitmaps.is_some();
-            let mut usher = active.usher.lock();
-            usher.learn(bitmaps.as_ref(), is_survey, batch.iter().zip(&answers));
+            let mut seat_chooser = active.seat_chooser.lock();
+            seat_chooser.learn(bitmaps.as_ref(), is_survey, batch.iter().zip(&answers));
             let answered = batch.drain(..answers.len()).zip(answers);
             let again: Vec<_> = answered
-                .filter_map(|(request, answer)| self.pass_on(active, &usher, request, answer))
+                .filter_map(|(request, answer)| {
+                    self.pass_on(active, &seat_chooser, request, answer)
+                })
                 .collect();
             batch.extend(again);
         }
@@ -173,30 +177,29 @@ impl Inventory {
     fn pass_on(
         &self,
         active: &Arc<ActiveShow>,
-        usher: &Usher,
+        seat_chooser: &SeatChooser,
         mut request: Request,
         answer: Answer,
     ) -> Option<Request> {
-        let outcome = match (
-            Usher::follow_up(&mut request, &answer),
-            request.intent,
-            answer,
-        ) {
-            (Next::Again, ..) => return Some(request),
-            (Next::Fail(error), ..) => Err(error),
-            (_, Intent::Hold, Answer::Won) => {
-                self.queue.push(active.clone(), request);
-                return None;
-            }
-            (_, Intent::Hold, Answer::Free) => Err(Error::OVERLOADED),
-            (.., Answer::Taken { seats, yours }) => Ok(Outcome::Lost(usher.offer_others(
-                &request.draft.seats,
-                &seats,
-                yours,
-            ))),
-            (.., Answer::Rest { seconds }) => Ok(Outcome::Lost(Refusal::must_rest(seconds))),
-            (.., answer) => Ok(Outcome::Answered(answer)),
-        };
+        let outcome =
+            match (
+                SeatChooser::follow_up(&mut request, &answer),
+                request.intent,
+                answer,
+            ) {
+                (Next::Again, ..) => return Some(request),
+                (Next::Fail(error), ..) => Err(error),
+                (_, Intent::Hold, Answer::Won) => {
+                    self.queue.push(active.clone(), request);
+                    return None;
+                }
+                (_, Intent::Hold, Answer::Free) => Err(Error::OVERLOADED),
+                (.., Answer::Taken { seats, yours }) => Ok(Outcome::Lost(
+                    seat_chooser.offer_others(&request.draft.seats, &seats, yours),
+                )),
+                (.., Answer::Rest { seconds }) => Ok(Outcome::Lost(Refusal::must_rest(seconds))),
+                (.., answer) => Ok(Outcome::Answered(answer)),
+            };
         request.answer(outcome);
         None
     }

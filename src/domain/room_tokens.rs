@@ -3,17 +3,17 @@
 use data_encoding::BASE64URL_NOPAD;
 use serde::{Deserialize, Serialize};
 
-use super::seal::part;
-use super::{BookingId, Id, Moment, Refusal, RoomKey, Seal, Show, UserId, UserTag};
+use super::signer::part;
+use super::{BookingId, Id, Moment, Refusal, RoomKey, Show, Signer, UserId, UserTag};
 
-pub struct Passes {
-    queue: Seal,
-    admission: Seal,
+pub struct RoomTokens {
+    queue: Signer,
+    admission: Signer,
 }
 
 /// What a queue token says.
 #[derive(Clone, Copy)]
-pub struct Queuer {
+pub struct QueueNumber {
     pub user: UserTag,
     /// In the order of joining, from 0.
     pub number: u32,
@@ -26,13 +26,13 @@ pub struct Admission {
 }
 
 /// An admission token that is genuine, and may have run out.
-pub struct Pass {
+pub struct AdmissionToken {
     pub admission: Admission,
     room_id: Id,
     until: Moment,
 }
 
-impl Pass {
+impl AdmissionToken {
     pub fn check_time(&self, now: Moment) -> Result<(), Refusal> {
         if now < self.until {
             Ok(())
@@ -43,18 +43,18 @@ impl Pass {
 }
 
 /// Both kinds are eight bytes, a number, and when the token ends.
-fn write(seal: &Seal, context: &[u8], (name, number, until): ([u8; 8], u32, Moment)) -> String {
+fn write(signer: &Signer, context: &[u8], (name, number, until): ([u8; 8], u32, Moment)) -> String {
     let body = [
         &name[..],
         &number.to_be_bytes(),
         &until.timestamp_millis().to_be_bytes(),
     ]
     .concat();
-    BASE64URL_NOPAD.encode(&seal.seal(context, body))
+    BASE64URL_NOPAD.encode(&signer.sign(context, body))
 }
 
-fn read(seal: &Seal, context: &[u8], token: &[u8]) -> Option<([u8; 8], u32, Moment)> {
-    let body: [u8; 20] = seal.open(context, &BASE64URL_NOPAD.decode(token).ok()?)?;
+fn read(signer: &Signer, context: &[u8], token: &[u8]) -> Option<([u8; 8], u32, Moment)> {
+    let body: [u8; 20] = signer.verify(context, &BASE64URL_NOPAD.decode(token).ok()?)?;
     Some((
         part(&body, 0),
         u32::from_be_bytes(part(&body, 8)),
@@ -62,27 +62,32 @@ fn read(seal: &Seal, context: &[u8], token: &[u8]) -> Option<([u8; 8], u32, Mome
     ))
 }
 
-impl Passes {
+impl RoomTokens {
     pub fn new(keys: &[String]) -> Self {
         Self {
-            queue: Seal::new("queue", keys),
-            admission: Seal::new("admission", keys),
+            queue: Signer::new("queue", keys),
+            admission: Signer::new("admission", keys),
         }
     }
 
-    pub fn queue_token(&self, room: RoomKey, queuer: Queuer, until: Moment) -> String {
+    pub fn queue_token(&self, room: RoomKey, queue_number: QueueNumber, until: Moment) -> String {
         write(
             &self.queue,
             &room.0.to_be_bytes(),
-            (queuer.user, queuer.number, until),
+            (queue_number.user, queue_number.number, until),
         )
     }
 
-    pub fn queuer(&self, room: RoomKey, token: &[u8], now: Moment) -> Result<Queuer, Refusal> {
+    pub fn queue_number(
+        &self,
+        room: RoomKey,
+        token: &[u8],
+        now: Moment,
+    ) -> Result<QueueNumber, Refusal> {
         let (user, number, until) =
             read(&self.queue, &room.0.to_be_bytes(), token).ok_or(Refusal::BadQueueToken)?;
         if now < until {
-            Ok(Queuer { user, number })
+            Ok(QueueNumber { user, number })
         } else {
             Err(Refusal::TokenExpired)
         }
@@ -108,7 +113,7 @@ impl Passes {
         show: &Show,
         user: &UserId,
         token: Option<&str>,
-    ) -> Result<Option<Pass>, Refusal> {
+    ) -> Result<Option<AdmissionToken>, Refusal> {
         let Some(room_id) = &show.terms.waiting_room_id else {
             return Ok(None);
         };
@@ -126,7 +131,7 @@ impl Passes {
         let (admission, until) = genuine
             .filter(|(admission, _)| Some(admission.room) == show.venue.room)
             .ok_or_else(|| Refusal::AdmissionRequired(room_id.clone()))?;
-        Ok(Some(Pass {
+        Ok(Some(AdmissionToken {
             admission,
             room_id: room_id.clone(),
             until,

@@ -17,42 +17,42 @@ use super::tickets::Tickets;
 use crate::domain::Contact;
 pub use crate::ledger::deliveries::{Delivery, DeliveryStatus};
 use crate::ledger::{self, Db, Ledger, feed, outbox};
-use crate::notify::{Channel, Courier, Endpoint};
+use crate::notify::{Channel, Endpoint, Sender};
 
 const EVENTS_A_STEP: i64 = 1_000;
 const PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
-pub struct NewsSetup {
+pub struct NotificationSetup {
     /// Who the messages and tickets are from.
     pub operator: String,
-    pub couriers: Vec<Box<dyn Courier>>,
+    pub senders: Vec<Box<dyn Sender>>,
     pub endpoints: Vec<Endpoint>,
     /// After this many a delivery is parked.
     pub attempts: i32,
 }
 
-pub struct News {
+pub struct Notifications {
     /// For callers.
     ledger: Ledger,
     workers: Ledger,
     catalog: Arc<Catalog>,
     bookings: Arc<Bookings>,
     tickets: Arc<Tickets>,
-    setup: NewsSetup,
+    setup: NotificationSetup,
 }
 
-impl News {
+impl Notifications {
     pub fn new(
         ledger: &Ledger,
         catalog: Arc<Catalog>,
         bookings: Arc<Bookings>,
         tickets: Arc<Tickets>,
-        setup: NewsSetup,
+        setup: NotificationSetup,
     ) -> Self {
         Self {
             ledger: ledger.clone(),
-            workers: ledger.lane(3, ledger.deadline()),
+            workers: ledger.separate_pool(3, ledger.deadline()),
             catalog,
             bookings,
             tickets,
@@ -61,8 +61,8 @@ impl News {
     }
 
     pub fn loops(self: &Arc<Self>) -> Vec<BoxFuture<'static, ()>> {
-        let messages = (0..self.setup.couriers.len())
-            .map(|courier| self.clone().send_messages(courier).boxed());
+        let messages =
+            (0..self.setup.senders.len()).map(|sender| self.clone().send_messages(sender).boxed());
         let webhooks = (0..self.setup.endpoints.len())
             .map(|endpoint| self.clone().send_webhooks(endpoint).boxed());
         messages
@@ -73,9 +73,9 @@ impl News {
 
     pub fn queues(&self) -> impl Iterator<Item = &str> {
         self.setup
-            .couriers
+            .senders
             .iter()
-            .map(|courier| courier.channel().into())
+            .map(|sender| sender.channel().into())
             .chain(self.endpoints())
     }
 
@@ -86,9 +86,9 @@ impl News {
     fn channels_to(&self, contact: &Contact) -> impl Iterator<Item = &'static str> {
         let is_set_up = |channel: &Channel| {
             self.setup
-                .couriers
+                .senders
                 .iter()
-                .any(|courier| courier.channel() == *channel)
+                .any(|sender| sender.channel() == *channel)
         };
         let by_phone = contact
             .whatsapp
@@ -119,13 +119,14 @@ impl News {
     }
 
     async fn publish_some(&self, db: &mut Db) -> ledger::Result<i64> {
-        let (events, mut jobs) = (feed::place_new(db, EVENTS_A_STEP).await?, Vec::new());
+        let events = feed::place_new(db, EVENTS_A_STEP).await?;
+        let mut jobs = Vec::new();
         for event in &events {
             jobs.extend(self.endpoints().map(|queue| (queue, event.position)));
             if let Some(contact) = event
                 .contact
                 .as_ref()
-                .filter(|_| event.doc.is_news_for_the_fan())
+                .filter(|_| event.doc.is_told_to_the_fan())
             {
                 jobs.extend(
                     self.channels_to(contact)

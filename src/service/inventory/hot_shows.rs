@@ -44,7 +44,8 @@ impl Inventory {
     pub fn hottest(&self, limit: usize) -> Vec<HotShow> {
         let shows = self.active.iter().map(|(_, active)| {
             let gate = active.gate.lock();
-            let (holds_per_second, won_per_second) = (gate.asked.rounded(), gate.won.rounded());
+            let holds_per_second = gate.asked.rounded();
+            let won_per_second = gate.won.rounded();
             HotShow {
                 show_id: active.id.clone(),
                 holds_per_second,

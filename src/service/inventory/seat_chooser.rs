@@ -9,8 +9,8 @@ use foldhash::HashSet;
 
 use super::Request;
 use crate::domain::{
-    Bitmaps, Booking, BookingId, House, Layout, Money, Refusal, SeatNo, SeatRow, SeatState,
-    Vacancy, Wish,
+    BestAvailable, Bitmaps, Booking, BookingId, FreeSeats, Layout, Money, Refusal, SeatNo, SeatRow,
+    SeatState, ShowWithLayout,
 };
 use crate::live::{Answer, Intent, Mapping};
 use crate::service::Error;
@@ -24,16 +24,16 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// What the usher is to do for a request.
 pub enum Task {
     Find {
-        wish: Wish,
+        wanted: BestAvailable,
         max_amount: Option<Money>,
     },
     /// `own` are seats that the request would give up.
     LeaveNoOrphan { own: Vec<SeatNo> },
 }
 
-pub(super) struct Errand {
+pub(super) struct SeatSearch {
     task: Task,
-    house: House,
+    show: ShowWithLayout,
     began: Instant,
     /// How often the seats that were found turned out to be taken.
     misses: u32,
@@ -55,11 +55,11 @@ pub(super) enum Next {
     Fail(Error),
 }
 
-impl Errand {
-    pub fn new(task: Task, house: &House) -> Box<Self> {
+impl SeatSearch {
+    pub fn new(task: Task, show: &ShowWithLayout) -> Box<Self> {
         Box::new(Self {
             task,
-            house: house.clone(),
+            show: show.clone(),
             began: Instant::now(),
             misses: 0,
             resting: Default::default(),
@@ -72,9 +72,9 @@ impl Errand {
     }
 
     /// Why the seats cannot be asked for, going by `vacancy`.
-    fn attempt(&self, draft: &mut Booking, vacancy: &mut Vacancy) -> Result<(), Refusal> {
+    fn attempt(&self, draft: &mut Booking, free_seats: &mut FreeSeats) -> Result<(), Refusal> {
         match &self.task {
-            Task::Find { wish, max_amount } => {
+            Task::Find { wanted, max_amount } => {
                 // Other instances like the same seats, so each miss widens the search.
                 let rows_passed_over = rand::random_range(0..1_usize << self.misses.min(8));
                 let resting: Vec<_> = self
@@ -82,29 +82,29 @@ impl Errand {
                     .0
                     .iter()
                     .copied()
-                    .filter(|&seat| vacancy.is_free(seat))
+                    .filter(|&seat| free_seats.is_free(seat))
                     .collect();
-                vacancy.set_free(&resting, false);
-                let seats = vacancy.best(*wish, rows_passed_over);
-                vacancy.set_free(&resting, true);
+                free_seats.set_free(&resting, false);
+                let seats = free_seats.best(*wanted, rows_passed_over);
+                free_seats.set_free(&resting, true);
                 let none_left = if resting.is_empty() {
                     Refusal::NotEnoughSeats
                 } else {
                     Refusal::must_rest(self.resting.1)
                 };
-                draft.seat_draft(&self.house, seats.ok_or(none_left)?);
+                draft.seat_draft(&self.show, seats.ok_or(none_left)?);
                 draft.check_amount(*max_amount)
             }
             Task::LeaveNoOrphan { own } => {
-                vacancy.set_free(own, true);
-                let orphans = vacancy.orphans_of(&draft.seats);
+                free_seats.set_free(own, true);
+                let orphans = free_seats.orphans_of(&draft.seats);
                 let is_at_fault =
-                    !orphans.is_empty() && draft.seats.iter().all(|&seat| vacancy.is_free(seat));
+                    !orphans.is_empty() && draft.seats.iter().all(|&seat| free_seats.is_free(seat));
                 let tidy = is_at_fault
-                    .then(|| vacancy.tidy_choice(&draft.seats))
+                    .then(|| free_seats.tidy_choice(&draft.seats))
                     .flatten();
-                vacancy.set_free(own, false);
-                let ids = |seats: &[SeatNo]| self.house.layout.ids(seats);
+                free_seats.set_free(own, false);
+                let ids = |seats: &[SeatNo]| self.show.layout.ids(seats);
                 tidy.map_or(Ok(()), |run| {
                     Err(Refusal::LeavesOrphan {
                         seats: ids(&orphans),
@@ -116,18 +116,18 @@ impl Errand {
     }
 }
 
-pub(super) struct Usher {
+pub(super) struct SeatChooser {
     layout: Arc<Layout>,
-    vacancy: Option<(Instant, Vacancy)>,
+    free_seats: Option<(Instant, FreeSeats)>,
     /// Seats that Redis has lately granted or refused, which the bitmaps may not show yet.
     recent: VecDeque<(Instant, SeatNo)>,
 }
 
-impl Usher {
+impl SeatChooser {
     pub fn new(layout: Arc<Layout>) -> Self {
         Self {
             layout,
-            vacancy: None,
+            free_seats: None,
             recent: VecDeque::new(),
         }
     }
@@ -140,21 +140,23 @@ impl Usher {
         is_surveyed: bool,
     ) -> (Mapping, bool) {
         let age = self
-            .vacancy
+            .free_seats
             .as_ref()
             .map_or(Duration::MAX, |(read_at, _)| read_at.elapsed());
-        let mut vacancy = self
-            .vacancy
+        let mut free_seats = self
+            .free_seats
             .as_mut()
             .filter(|_| age < USABLE_FOR || is_surveyed)
-            .map(|(_, vacancy)| vacancy);
-        let (mut set_aside, mut has_errands, mut needs_survey) = (Vec::new(), false, false);
+            .map(|(_, free_seats)| free_seats);
+        let mut set_aside = Vec::new();
+        let mut has_errands = false;
+        let mut needs_survey = false;
         for Request { errand, draft, .. } in requests {
             let Some(errand) = errand else { continue };
             let is_search = matches!(errand.task, Task::Find { .. });
-            errand.stance = match vacancy
+            errand.stance = match free_seats
                 .as_mut()
-                .map(|vacancy| errand.attempt(draft, vacancy))
+                .map(|free_seats| errand.attempt(draft, free_seats))
             {
                 Some(Ok(())) => Stance::Ask,
                 // Seats that are set aside may yet not be granted.
@@ -166,9 +168,9 @@ impl Usher {
                     Stance::Wait
                 }
             };
-            match &mut vacancy {
-                Some(vacancy) if is_search && errand.is_asking() => {
-                    vacancy.set_free(&draft.seats, false);
+            match &mut free_seats {
+                Some(free_seats) if is_search && errand.is_asking() => {
+                    free_seats.set_free(&draft.seats, false);
                     set_aside.extend(&draft.seats);
                 }
                 _ if is_search => draft.seats.clear(),
@@ -176,8 +178,8 @@ impl Usher {
             }
             has_errands = true;
         }
-        if let Some(vacancy) = vacancy {
-            vacancy.set_free(&set_aside, true);
+        if let Some(free_seats) = free_seats {
+            free_seats.set_free(&set_aside, true);
         }
         let mapping = match (age > REFRESH_AFTER, has_errands) {
             _ if needs_survey => Mapping::Always,
@@ -202,8 +204,8 @@ impl Usher {
                 .partition_point(|&(at, _)| is_survey || now - at > REMEMBERED_FOR),
         );
         if let Some(bitmaps) = bitmaps {
-            let mut vacancy = Vacancy::new(self.layout.clone(), bitmaps);
-            vacancy.set_free(
+            let mut free_seats = FreeSeats::new(self.layout.clone(), bitmaps);
+            free_seats.set_free(
                 &self
                     .recent
                     .iter()
@@ -211,7 +213,7 @@ impl Usher {
                     .collect::<Vec<_>>(),
                 false,
             );
-            self.vacancy = Some((now, vacancy));
+            self.free_seats = Some((now, free_seats));
         }
         for (request, answer) in answered {
             let seats = match answer {
@@ -222,14 +224,14 @@ impl Usher {
             let is_news = |seat: &&SeatNo| {
                 *answer == Answer::Won
                     || self
-                        .vacancy
+                        .free_seats
                         .as_ref()
-                        .is_some_and(|(_, vacancy)| vacancy.is_free(**seat))
+                        .is_some_and(|(_, free_seats)| free_seats.is_free(**seat))
             };
             self.recent
                 .extend(seats.iter().filter(is_news).map(|&seat| (now, seat)));
-            if let Some((_, vacancy)) = &mut self.vacancy {
-                vacancy.set_free(seats, false);
+            if let Some((_, free_seats)) = &mut self.free_seats {
+                free_seats.set_free(seats, false);
             }
         }
     }
@@ -245,9 +247,9 @@ impl Usher {
         if !freed.is_empty() {
             self.recent.retain(|(_, seat)| !freed.contains(seat));
         }
-        if let Some((_, vacancy)) = &mut self.vacancy {
+        if let Some((_, free_seats)) = &mut self.free_seats {
             for are_free in [true, false] {
-                vacancy.set_free(&seats(are_free).collect::<Vec<_>>(), are_free);
+                free_seats.set_free(&seats(are_free).collect::<Vec<_>>(), are_free);
             }
         }
     }
@@ -286,9 +288,9 @@ impl Usher {
         your_booking_id: Option<BookingId>,
     ) -> Refusal {
         let runs = self
-            .vacancy
+            .free_seats
             .iter()
-            .flat_map(|(_, vacancy)| vacancy.alternatives(wanted, &mut rand::rng()));
+            .flat_map(|(_, free_seats)| free_seats.alternatives(wanted, &mut rand::rng()));
         let alternatives = runs
             .map(|run| self.layout.ids(&Vec::from_iter(run)))
             .collect();
