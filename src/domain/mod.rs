@@ -50,7 +50,7 @@ pub use pricing::{DemandRule, OwnPricing, PriceList, Pricing, PricingPreset, Tim
 pub use promo::{AppliedPromo, Discount, Promo, promo_code};
 pub use refund::{GatewayRefund, Refund, RefundStatus, absorb_refund, balance_refunds};
 pub use refusal::Refusal;
-pub use room::{Door, Room, RoomKey, RoomSales, RoomTerms, Standing};
+pub use room::{Cohort, Door, Room, RoomKey, RoomSales, RoomTerms, Standing};
 pub use room_tokens::{Admission, AdmissionToken, QueueNumber, RoomTokens};
 pub use seat::{PAGE_SEATS, SeatNo, SeatRow, SeatState};
 pub use seatmap::{Availability, Bitmaps, Counts, Mark};

@@ -44,8 +44,16 @@ impl TryFrom<String> for Currency {
     type Error = String;
 
     fn try_from(code: String) -> Result<Self, String> {
+        code.parse()
+    }
+}
+
+impl std::str::FromStr for Currency {
+    type Err = String;
+
+    fn from_str(code: &str) -> Result<Self, String> {
         let known =
-            iso_currency::Currency::from_code(&code).filter(|known| known.exponent().is_some());
+            iso_currency::Currency::from_code(code).filter(|known| known.exponent().is_some());
         known
             .map(Self)
             .ok_or_else(|| format!("{code:.16} is not an ISO 4217 currency, such as INR or USD"))

@@ -66,26 +66,24 @@ pub struct Room {
 }
 
 /// The front of the line.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Door {
-    stepped_at: Moment,
+    pub stepped_at: Moment,
     /// Admissions that the rate allows and that have not been made.
-    credit: f64,
+    pub credit: f64,
     /// The admissions of all places before this have run out.
     pub lapsed: u32,
-    cohorts: VecDeque<Cohort>,
+    pub cohorts: VecDeque<Cohort>,
     pub active: u32,
     pub availability: Availability,
 }
 
 /// The places up to `end` that are not in an earlier cohort.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Cohort {
-    end: u32,
-    #[serde(with = "chrono::serde::ts_milliseconds")]
-    from: Moment,
-    #[serde(with = "chrono::serde::ts_milliseconds")]
-    until: Moment,
+#[derive(Clone, Copy, Debug)]
+pub struct Cohort {
+    pub end: u32,
+    pub from: Moment,
+    pub until: Moment,
 }
 
 /// How the shows behind a room are selling.

@@ -5,7 +5,8 @@ use crate::domain::{BookingId, Id, SeatNo, ShowKey};
 
 /// Creates the block if need be, and locks it. Returns whether it is new.
 pub async fn lock_or_create(db: &mut Db, show: ShowKey, id: &Id) -> Result<bool> {
-    let sql = "INSERT INTO block VALUES ($1, $2) ON CONFLICT (show_key, id) DO UPDATE SET id = $2 RETURNING xmax = 0";
+    let sql = "INSERT INTO block (show_key, id) VALUES ($1, $2)
+               ON CONFLICT (show_key, id) DO UPDATE SET id = $2 RETURNING xmax = 0";
     Ok(sqlx::query_scalar(sql)
         .bind(show)
         .bind(id)
@@ -44,7 +45,8 @@ pub async fn list(db: &mut Db, show: ShowKey, after: &str, limit: i64) -> Result
 /// The seats of each of `ids`, in layout order.
 pub async fn seats(db: &mut Db, show: ShowKey, ids: &[Id]) -> Result<Vec<Vec<SeatNo>>> {
     Ok(sqlx::query_scalar(
-        "SELECT coalesce(seats, '{}') FROM unnest($2) WITH ORDINALITY AS wanted (owner, n) LEFT JOIN (
+        "SELECT coalesce(seats, '{}') FROM unnest($2) WITH ORDINALITY AS wanted (owner, n)
+         LEFT JOIN (
              SELECT owner, array_agg(seat ORDER BY seat) AS seats FROM show_seat
              WHERE show_key = $1 AND blocked GROUP BY owner
          ) blocked USING (owner) ORDER BY n",

@@ -25,6 +25,7 @@ pub mod refunds;
 pub mod rooms;
 pub mod seats;
 pub mod shows;
+pub mod stored;
 pub mod tickets;
 mod types;
 pub mod venues;

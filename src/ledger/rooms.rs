@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use sqlx::postgres::PgRow;
-use sqlx::types::Json;
 use sqlx::{FromRow, Row};
 
 use super::error::refusing;
+use super::stored::{Doc, doc};
 use super::{Db, Result};
-use crate::domain::{Admission, Id, Moment, Refusal, Room, RoomKey};
+use crate::domain::{Admission, Door, Id, Moment, Refusal, Room, RoomKey, RoomTerms};
 
 /// A room as it is stored, and the time by Postgres's clock.
 pub struct Stored {
@@ -19,16 +19,16 @@ pub struct Stored {
 
 impl FromRow<'_, PgRow> for Stored {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let terms: Doc<RoomTerms> = row.try_get("terms")?;
+        let door: Option<Doc<Door>> = row.try_get("door")?;
         let room = Room {
             id: row.try_get("id")?,
             key: row.try_get("key")?,
-            terms: row.try_get::<Json<_>, _>("terms")?.0,
+            terms: terms.0,
             seed: row.try_get("seed")?,
             joined: row.try_get::<i32, _>("joined")? as u32,
             early: row.try_get::<i32, _>("early")? as u32,
-            door: row
-                .try_get::<Option<Json<_>>, _>("door")?
-                .map(|door| door.0),
+            door: door.map(|door| door.0),
         };
         Ok(Self {
             room,
@@ -46,14 +46,15 @@ pub async fn revisions(db: &mut Db) -> Result<Vec<(Id, RoomKey, i64, i32)>> {
 }
 
 pub async fn get(db: &mut Db, id: &Id) -> Result<Option<Stored>> {
-    Ok(sqlx::query_as("SELECT *, now() FROM room WHERE id = $1")
-        .bind(id)
-        .fetch_optional(db)
-        .await?)
+    let sql = "SELECT id, key, terms, seed, joined, early, door, revision, now()
+               FROM room WHERE id = $1";
+    Ok(sqlx::query_as(sql).bind(id).fetch_optional(db).await?)
 }
 
 pub async fn lock(db: &mut Db, id: &Id) -> Result<Option<Stored>> {
-    let sql = "SELECT *, clock_timestamp() AS now FROM (SELECT * FROM room WHERE id = $1 FOR NO KEY UPDATE) locked";
+    let sql = "SELECT id, key, terms, seed, joined, early, door, revision, clock_timestamp() AS now
+               FROM (SELECT id, key, terms, seed, joined, early, door, revision
+                     FROM room WHERE id = $1 FOR NO KEY UPDATE) locked";
     Ok(sqlx::query_as(sql).bind(id).fetch_optional(db).await?)
 }
 
@@ -73,14 +74,15 @@ pub async fn take_turn(db: &mut Db, key: RoomKey, pause: Duration) -> Result<boo
 pub async fn save(db: &mut Db, room: &Room) -> Result<()> {
     let query = sqlx::query(
         "INSERT INTO room AS r (id, key, terms, seed, door) VALUES ($1, $2, $3, $4, $5)
-         ON CONFLICT (id) DO UPDATE SET terms = $3, seed = $4, door = $5, revision = r.revision + 1",
+         ON CONFLICT (id) DO UPDATE
+         SET terms = $3, seed = $4, door = $5, revision = r.revision + 1",
     );
     query
         .bind(&room.id)
         .bind(room.key)
-        .bind(Json(&room.terms))
+        .bind(doc(&room.terms))
         .bind(&room.seed)
-        .bind(room.door.as_ref().map(Json))
+        .bind(room.door.as_ref().map(doc))
         .execute(db)
         .await?;
     Ok(())
@@ -90,7 +92,8 @@ pub async fn save(db: &mut Db, room: &Room) -> Result<()> {
 pub async fn count_joins(db: &mut Db, key: RoomKey, joined: u32) -> Result<u32> {
     let query = sqlx::query_scalar::<_, i32>(
         "UPDATE room SET joined = greatest(joined, $2), early = CASE
-             WHEN door IS NULL AND now() < (terms ->> 'opens_at')::timestamptz THEN greatest(joined, $2)
+             WHEN door IS NULL AND now() < (terms ->> 'opens_at')::timestamptz
+                 THEN greatest(joined, $2)
              ELSE early END
          WHERE key = $1 RETURNING joined",
     );
@@ -103,7 +106,8 @@ pub async fn count_joins(db: &mut Db, key: RoomKey, joined: u32) -> Result<u32> 
 }
 
 pub async fn delete(db: &mut Db, room: &Room) -> Result<()> {
-    let sql = "WITH finishes AS (DELETE FROM room_finish WHERE room_key = $1) DELETE FROM room WHERE key = $1";
+    let sql = "WITH finishes AS (DELETE FROM room_finish WHERE room_key = $1)
+               DELETE FROM room WHERE key = $1";
     let in_use = Refusal::InUse("it guards shows; take it off them first");
     sqlx::query(sql)
         .bind(room.key)

@@ -5,15 +5,18 @@ use sqlx::types::Json;
 use sqlx::{FromRow, Row};
 
 use super::error::refusing;
+use super::stored::{Doc, doc};
 use super::{Db, Result};
-use crate::domain::{Id, Refusal, Show, ShowKey, ShowStatus, Venue};
+use crate::domain::{Id, Refusal, Show, ShowKey, ShowStatus, ShowTerms, Venue};
 
 macro_rules! select_shows {
     ($rest:literal) => {
         concat!(
-            "SELECT s.id, s.key, s.doc, s.theatre_id, t.doc -> 'timezone' AS zone, s.layout_key, l.version AS layout_version,
+            "SELECT s.id, s.key, s.doc, s.theatre_id, t.doc -> 'timezone' AS zone,
+                    s.layout_key, l.version AS layout_version,
                     (SELECT key FROM room WHERE id = room_id) AS room
-             FROM show s JOIN theatre t ON t.id = s.theatre_id JOIN layout l ON l.key = s.layout_key ",
+             FROM show s JOIN theatre t ON t.id = s.theatre_id
+             JOIN layout l ON l.key = s.layout_key ",
             $rest
         )
     };
@@ -33,7 +36,7 @@ impl FromRow<'_, PgRow> for Venue {
 
 impl FromRow<'_, PgRow> for Show {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        let terms = row.try_get::<Json<_>, _>("doc")?.0;
+        let terms = row.try_get::<Doc<ShowTerms>, _>("doc")?.0;
         Self::new(
             row.try_get("id")?,
             row.try_get("key")?,
@@ -99,8 +102,8 @@ pub async fn change_status(
     let mut changed: Vec<Id> = update
         .bind(movie)
         .bind(theatre)
-        .bind(Json(from))
-        .bind(Json(to))
+        .bind(doc(&from))
+        .bind(doc(&to))
         .fetch_all(&mut *db)
         .await?;
     changed.sort();
@@ -140,7 +143,8 @@ pub async fn lock_alone(db: &mut Db, key: ShowKey) -> Result<()> {
 
 /// Whether the show has bookings, and whether it has blocks.
 pub async fn usage(db: &mut Db, key: ShowKey) -> Result<(bool, bool)> {
-    let sql = "SELECT EXISTS (SELECT FROM booking WHERE show_key = $1), EXISTS (SELECT FROM block WHERE show_key = $1)";
+    let sql = "SELECT EXISTS (SELECT FROM booking WHERE show_key = $1),
+                      EXISTS (SELECT FROM block WHERE show_key = $1)";
     Ok(sqlx::query_as(sql).bind(key).fetch_one(db).await?)
 }
 
@@ -149,8 +153,10 @@ pub async fn save(db: &mut Db, show: &Show) -> Result<()> {
     let missing =
         |field, id: &Id| Refusal::invalid(format!("{field}_id: there is no {field} {id}"));
     sqlx::query(
-        "INSERT INTO show VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE
-         SET key = $2, layout_key = $3, theatre_id = $4, movie_id = $5, starts_at = $6, test = $7, doc = $8",
+        "INSERT INTO show (id, key, layout_key, theatre_id, movie_id, starts_at, test, doc)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE
+         SET key = $2, layout_key = $3, theatre_id = $4, movie_id = $5, starts_at = $6,
+             test = $7, doc = $8",
     )
     .bind(&show.id)
     .bind(show.key)
@@ -159,13 +165,16 @@ pub async fn save(db: &mut Db, show: &Show) -> Result<()> {
     .bind(&show.terms.movie_id)
     .bind(show.starts_at)
     .bind(show.terms.test)
-    .bind(Json(&show.terms))
+    .bind(doc(&show.terms))
     .execute(&mut *db)
     .await
     .map_err(refusing([
         ("show_movie", missing("movie", &show.terms.movie_id)),
         ("show_layout", missing("screen", &show.terms.screen_id)),
-        ("show_room", Refusal::invalid("waiting_room_id: there is no such room")),
+        (
+            "show_room",
+            Refusal::invalid("waiting_room_id: there is no such room"),
+        ),
     ]))?;
     announce(db, std::slice::from_ref(&show.id)).await
 }
@@ -206,7 +215,8 @@ pub async fn in_theatre(db: &mut Db, theatre: &Id) -> Result<Vec<Show>> {
 
 /// Tells every instance to read these shows again. Needs [`lock_catalog`].
 async fn announce(db: &mut Db, ids: &[Id]) -> Result<()> {
-    let sql = "INSERT INTO show_change SELECT unnest($1) ON CONFLICT (show_id) DO UPDATE SET revision = excluded.revision";
+    let sql = "INSERT INTO show_change (show_id) SELECT unnest($1)
+               ON CONFLICT (show_id) DO UPDATE SET revision = excluded.revision";
     sqlx::query(sql).bind(ids).execute(db).await?;
     Ok(())
 }

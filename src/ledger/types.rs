@@ -1,9 +1,5 @@
-//! How the domain's types are stored.
+//! How the domain's plain values are stored.
 
-use std::borrow::Cow::{self, Borrowed, Owned};
-
-use serde::Serialize;
-use serde::de::{DeserializeOwned, IntoDeserializer};
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::postgres::{PgArgumentBuffer, PgHasArrayType, PgTypeInfo, PgValueRef};
@@ -12,8 +8,9 @@ use uuid::Uuid;
 
 use super::deliveries::DeliveryStatus;
 use crate::domain::{
-    BookingId, Currency, Id, LayoutKey, Line, PaymentStatus, Provider, RefundStatus, Role, RoomKey,
-    ShowKey, Status, TicketFault, UserId, Verdict,
+    Availability, BookingId, CancellationPreset, Currency, Id, LayoutKey, Line, PaymentStatus, Per,
+    PricingPreset, Provider, RefundStatus, Role, RoomKey, ShowKey, ShowStatus, Status, TicketFault,
+    UserId, Verdict,
 };
 
 macro_rules! stored_as {
@@ -26,41 +23,133 @@ macro_rules! stored_as {
 
         impl PgHasArrayType for $name {
             fn array_type_info() -> PgTypeInfo {
-                <$stored>::array_type_info()
+                <$stored as PgHasArrayType>::array_type_info()
             }
         }
 
         impl Encode<'_, Postgres> for $name {
             fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-                let to: for<'a> fn(&'a Self) -> Cow<'a, _> = $to;
-                Encode::<Postgres>::encode(&*to(self), buffer)
+                let to: fn(&Self) -> $stored = $to;
+                <$stored as Encode<'_, Postgres>>::encode(to(self), buffer)
             }
         }
 
         impl Decode<'_, Postgres> for $name {
             fn decode(value: PgValueRef<'_>) -> Result<Self, BoxDynError> {
                 let from: fn($stored) -> Result<Self, BoxDynError> = $from;
-                from(Decode::<Postgres>::decode(value)?)
+                let stored = <$stored as Decode<'_, Postgres>>::decode(value)?;
+                from(stored)
             }
         }
     )+};
 }
 
-stored_as!(String: Id, UserId, Line; |text| Borrowed::<str>(text), |text| Ok(text.try_into()?));
-stored_as!(String: Status, Role, Verdict, Provider, PaymentStatus, RefundStatus, Currency, TicketFault, DeliveryStatus; |variant| Owned::<str>(name_of(variant)), variant_named);
-stored_as!(i64: ShowKey, LayoutKey, RoomKey; |key| Borrowed(&key.0), |key| Ok(Self(key)));
-stored_as!(Uuid: BookingId; |id| Borrowed(&id.0), |id| Ok(Self(id)));
+stored_as!(&str: Id, UserId, Line; |text| text, |text| Ok(text.parse::<Self>()?));
+stored_as!(&str: Currency; |currency| currency.code(), |code| Ok(code.parse::<Self>()?));
+stored_as!(i64: ShowKey, LayoutKey, RoomKey; |key| key.0, |key| Ok(Self(key)));
+stored_as!(Uuid: BookingId; |id| id.0, |id| Ok(Self(id)));
+stored_as!(
+    &str: Status, Role, Verdict, Provider, PaymentStatus, RefundStatus, TicketFault, DeliveryStatus;
+    |variant| variant.stored_name(), Self::from_stored_name
+);
 
-/// An enum is stored under the name that the API gives it.
-fn name_of(variant: &impl Serialize) -> String {
-    match serde_json::to_value(variant) {
-        Ok(serde_json::Value::String(name)) => name,
-        _ => unreachable!("only enums without fields are stored by name"),
-    }
+/// An enum that is stored by name, in a text column or inside JSON.
+pub trait Named: Sized {
+    fn stored_name(&self) -> &'static str;
+
+    fn from_stored_name(name: &str) -> Result<Self, BoxDynError>;
 }
 
-fn variant_named<T: DeserializeOwned>(name: String) -> Result<T, BoxDynError> {
-    Ok(T::deserialize(
-        IntoDeserializer::<serde::de::value::Error>::into_deserializer(name),
-    )?)
+macro_rules! stored_names {
+    ($($name:ident { $($variant:ident = $text:literal,)+ })+) => {$(
+        impl Named for $name {
+            fn stored_name(&self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)+
+                }
+            }
+
+            fn from_stored_name(name: &str) -> Result<Self, BoxDynError> {
+                match name {
+                    $($text => Ok(Self::$variant),)+
+                    _ => Err(format!("no {} is stored as {:?}", stringify!($name), name).into()),
+                }
+            }
+        }
+    )+};
+}
+
+// Rows and SQL have these names, so they stay whatever the API comes to call the variants.
+stored_names! {
+    Status {
+        PendingPayment = "PENDING_PAYMENT",
+        Confirmed = "CONFIRMED",
+        Expired = "EXPIRED",
+        Released = "RELEASED",
+        Cancelled = "CANCELLED",
+    }
+    Role {
+        Admin = "admin",
+        Booking = "booking",
+        Fan = "fan",
+        Scanner = "scanner",
+        System = "system",
+    }
+    Verdict {
+        Accepted = "ACCEPTED",
+        HoldLost = "HOLD_LOST",
+        AmountMismatch = "AMOUNT_MISMATCH",
+        AlreadyPaid = "ALREADY_PAID",
+    }
+    Provider {
+        Stripe = "stripe",
+        Razorpay = "razorpay",
+        External = "external",
+        Free = "free",
+    }
+    PaymentStatus {
+        Open = "OPEN",
+        Abandoned = "ABANDONED",
+        Captured = "CAPTURED",
+    }
+    RefundStatus {
+        Owed = "OWED",
+        Pending = "PENDING",
+        Succeeded = "SUCCEEDED",
+        Failed = "FAILED",
+        Void = "VOID",
+    }
+    TicketFault {
+        Forged = "FORGED",
+        WrongShow = "WRONG_SHOW",
+        Cancelled = "CANCELLED",
+        Reissued = "REISSUED",
+    }
+    DeliveryStatus {
+        Pending = "PENDING",
+        Parked = "PARKED",
+    }
+    ShowStatus {
+        Scheduled = "SCHEDULED",
+        Open = "OPEN",
+        Closed = "CLOSED",
+        Cancelled = "CANCELLED",
+    }
+    Availability {
+        Available = "AVAILABLE",
+        AllHeld = "ALL_HELD",
+        SoldOut = "SOLD_OUT",
+    }
+    Per {
+        Seat = "seat",
+        Booking = "booking",
+    }
+    PricingPreset {
+        Fixed = "fixed",
+        Cinema = "cinema",
+    }
+    CancellationPreset {
+        None = "none",
+        Standard = "standard",
+    }
 }

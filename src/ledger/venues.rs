@@ -1,18 +1,16 @@
 //! Theatres, movies, screens and layouts.
 
 use sqlx::AssertSqlSafe;
-use sqlx::types::Json;
 
 use super::error::refusing;
+use super::stored::{Doc, Storable, doc};
 use super::{Db, Result};
 use crate::domain::{
     Id, LayoutKey, Line, Movie, Plan, Published, Refusal, Screen, ScreenSummary, Theatre, Venue,
 };
 
 /// Something stored whole, as it was published.
-pub trait Document:
-    serde::Serialize + serde::de::DeserializeOwned + Send + Sync + Unpin + 'static
-{
+pub trait Document: Storable + Send + Sync + Unpin + 'static {
     const TABLE: &str;
 }
 
@@ -25,25 +23,26 @@ impl Document for Movie {
 }
 
 /// Returns whether the document is new.
-pub async fn put<T: Document>(db: &mut Db, id: &Id, doc: &T) -> Result<bool> {
+pub async fn put<T: Document>(db: &mut Db, id: &Id, document: &T) -> Result<bool> {
     let table = T::TABLE;
     let sql = format!(
-        "INSERT INTO {table} VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET doc = $2 RETURNING xmax = 0"
+        "INSERT INTO {table} (id, doc) VALUES ($1, $2)
+         ON CONFLICT (id) DO UPDATE SET doc = $2 RETURNING xmax = 0"
     );
     Ok(sqlx::query_scalar(AssertSqlSafe(sql))
         .bind(id)
-        .bind(Json(doc))
+        .bind(doc(document))
         .fetch_one(db)
         .await?)
 }
 
 pub async fn get<T: Document>(db: &mut Db, id: &Id) -> Result<T> {
     let sql = format!("SELECT doc FROM {} WHERE id = $1", T::TABLE);
-    let doc: Option<Json<T>> = sqlx::query_scalar(AssertSqlSafe(sql))
+    let found: Option<Doc<T>> = sqlx::query_scalar(AssertSqlSafe(sql))
         .bind(id)
         .fetch_optional(db)
         .await?;
-    Ok(doc.ok_or(Refusal::NotFound(T::TABLE))?.0)
+    Ok(found.ok_or(Refusal::NotFound(T::TABLE))?.0)
 }
 
 pub async fn list<T: Document>(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Published<T>>> {
@@ -51,14 +50,14 @@ pub async fn list<T: Document>(db: &mut Db, after: &str, limit: i64) -> Result<V
         "SELECT id, doc FROM {} WHERE id > $1 ORDER BY id LIMIT $2",
         T::TABLE
     );
-    let rows: Vec<(Id, Json<T>)> = sqlx::query_as(AssertSqlSafe(sql))
+    let rows: Vec<(Id, Doc<T>)> = sqlx::query_as(AssertSqlSafe(sql))
         .bind(after)
         .bind(limit)
         .fetch_all(db)
         .await?;
     Ok(rows
         .into_iter()
-        .map(|(id, doc)| Published { id, fields: doc.0 })
+        .map(|(id, Doc(fields))| Published { id, fields })
         .collect())
 }
 
@@ -102,9 +101,11 @@ pub async fn put_screen(
         screen.theatre_id
     ));
     let (created, version) = sqlx::query_as(
-        "INSERT INTO screen AS s VALUES ($1, $2, $3, 1)
-         ON CONFLICT (id) DO UPDATE SET theatre_id = $2, name = $3, layout_version = s.layout_version +
-             (SELECT (plan <> $4)::integer FROM layout WHERE screen_id = $1 AND version = s.layout_version)
+        "INSERT INTO screen AS s (id, theatre_id, name, layout_version) VALUES ($1, $2, $3, 1)
+         ON CONFLICT (id) DO UPDATE
+         SET theatre_id = $2, name = $3, layout_version = s.layout_version +
+             (SELECT (plan <> $4)::integer FROM layout
+              WHERE screen_id = $1 AND version = s.layout_version)
          RETURNING xmax = 0, layout_version",
     )
     .bind(id)
@@ -114,13 +115,16 @@ pub async fn put_screen(
     .fetch_one(&mut *db)
     .await
     .map_err(refusing([("screen_theatre", no_theatre)]))?;
-    sqlx::query("INSERT INTO layout (screen_id, version, seat_count, plan) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING")
-        .bind(id)
-        .bind(version)
-        .bind(seat_count)
-        .bind(plan)
-        .execute(db)
-        .await?;
+    sqlx::query(
+        "INSERT INTO layout (screen_id, version, seat_count, plan) VALUES ($1, $2, $3, $4)
+         ON CONFLICT DO NOTHING",
+    )
+    .bind(id)
+    .bind(version)
+    .bind(seat_count)
+    .bind(plan)
+    .execute(db)
+    .await?;
     Ok((created, version))
 }
 
@@ -151,9 +155,10 @@ pub async fn screens(
 }
 
 pub async fn screen(db: &mut Db, id: &Id) -> Result<(ScreenSummary, Plan)> {
-    let row: Option<(Id, Line, i32, i32, Json<Plan>)> = sqlx::query_as(
+    let row: Option<(Id, Line, i32, i32, Doc<Plan>)> = sqlx::query_as(
         "SELECT theatre_id, name, version, seat_count, plan::json
-         FROM screen s JOIN layout ON (screen_id, version) = (s.id, layout_version) WHERE s.id = $1",
+         FROM screen s JOIN layout ON (screen_id, version) = (s.id, layout_version)
+         WHERE s.id = $1",
     )
     .bind(id)
     .fetch_optional(db)
@@ -174,7 +179,8 @@ pub async fn screen(db: &mut Db, id: &Id) -> Result<(ScreenSummary, Plan)> {
 /// Where a show put on this screen today would play.
 pub async fn venue_of_screen(db: &mut Db, id: &Id) -> Result<Option<Venue>> {
     Ok(sqlx::query_as(
-        "SELECT theatre_id, t.doc -> 'timezone' AS zone, l.key AS layout_key, layout_version, NULL::bigint AS room
+        "SELECT theatre_id, t.doc -> 'timezone' AS zone, l.key AS layout_key, layout_version,
+                NULL::bigint AS room
          FROM screen s JOIN layout l ON (screen_id, version) = (s.id, layout_version)
          JOIN theatre t ON t.id = theatre_id WHERE s.id = $1",
     )
@@ -183,7 +189,7 @@ pub async fn venue_of_screen(db: &mut Db, id: &Id) -> Result<Option<Venue>> {
     .await?)
 }
 
-/// A layout's plan, as JSON.
+/// A layout's plan, for [`super::stored::plan_from_text`].
 pub async fn plan(db: &mut Db, key: LayoutKey) -> Result<String> {
     let plan = sqlx::query_scalar("SELECT plan FROM layout WHERE key = $1")
         .bind(key)
@@ -194,9 +200,12 @@ pub async fn plan(db: &mut Db, key: LayoutKey) -> Result<String> {
 
 /// A show's movie and theatre, and the name of its screen.
 pub async fn names_of_show(db: &mut Db, show: &Id) -> Result<(Movie, Theatre, Line)> {
-    let query = sqlx::query_as("SELECT m.doc, t.doc, screen.name FROM show s JOIN movie m ON m.id = movie_id JOIN theatre t ON t.id = s.theatre_id
-         JOIN screen ON screen.id = s.doc ->> 'screen_id' WHERE s.id = $1");
-    let (Json(movie), Json(theatre), screen) = query
+    let query = sqlx::query_as(
+        "SELECT m.doc, t.doc, screen.name
+         FROM show s JOIN movie m ON m.id = movie_id JOIN theatre t ON t.id = s.theatre_id
+         JOIN screen ON screen.id = s.doc ->> 'screen_id' WHERE s.id = $1",
+    );
+    let (Doc(movie), Doc(theatre), screen) = query
         .bind(show)
         .fetch_optional(db)
         .await?

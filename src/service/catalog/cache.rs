@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Catalog;
 use crate::domain::{Id, Layout, LayoutKey, Refusal, Show, ShowKey, ShowWithLayout};
-use crate::ledger::{self, shows, venues};
+use crate::ledger::{self, shows, stored, venues};
 use crate::service::coalesced::Coalesced;
 
 const MAX_SHOWS: usize = 20_000;
@@ -161,8 +161,7 @@ impl Catalog {
                 .run(async |db| venues::plan(db, key).await)
                 .await?;
             let build = move || {
-                let plan = serde_json::from_str(&plan)
-                    .map_err(|error| sqlx::Error::Decode(error.into()))?;
+                let plan = stored::plan_from_text(&plan)?;
                 Ok(Arc::new(Layout::new(&plan)?))
             };
             tokio::task::spawn_blocking(build)

@@ -3,7 +3,7 @@
 use super::{Catalog, Saved};
 use crate::domain::{Id, Layout, Plan, Published, Refusal, Screen, ScreenSummary, Theatre};
 use crate::ledger::venues::{self, Document};
-use crate::ledger::{self, shows};
+use crate::ledger::{self, shows, stored};
 use crate::service::{Page, Paging, Result};
 
 fn by_id<T>(items: Vec<Published<T>>, rows: i64) -> Page<Published<T>> {
@@ -90,7 +90,7 @@ impl Catalog {
     ) -> Result<Saved<Published<ScreenSummary>>> {
         let check = move || {
             let seat_count = Layout::new(&screen.layout)?.len();
-            let plan = serde_json::to_string(&screen.layout).expect("a plan is plain JSON");
+            let plan = stored::plan_to_text(&screen.layout);
             Ok::<_, Refusal>((screen, plan, seat_count))
         };
         let (screen, plan, seat_count) = tokio::task::spawn_blocking(check)
