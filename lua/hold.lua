@@ -1,36 +1,43 @@
 -- Decides a batch of requests for one show's seats, in order. Each gets all its seats or none.
 -- A winner gets grants, which lapse unless apply.lua replaces them with what Postgres committed.
 --
--- ARGV[1]    TERMS: the most seats one user may have, the hold time, the number of pages, and when to
---            return the bitmaps: 'n'ever, if seats were 't'aken, or 'a'lways
--- ARGV[2]    the requests, each packed as REQUEST: kind, booking, number of seats
--- ARGV[3..]  for each request in turn, its user tag and then its seats
+-- ARGV[1]    TERMS: the most seats one user may have, and the hold time.
+--            Then each REQUEST: its kind, its booking, and its number of seats.
+-- ARGV[2..]  for each request in turn, its user tag and then its seats
 --
--- Returns the show's freshness and, unless it is missing or stale, the held and the sold bitmap (each ''
--- if not read), then an answer for each request that fitted in the work budget:
---   'won'                   the seats are granted
---   'free'                  they could be, but the request was a PROBE
---   'limit'                 the user would have too many
---   'rest' milliseconds     the user has held these seats over and over, and must leave them that long
---   'known'                 the booking has, or had, seats here: Postgres has the answer
---   'same' booking          the user holds exactly these seats under that booking
---   'taken' booking seats   those seats are gone; the booking is the user's own among them, or NOBODY
+-- Returns the show's freshness and, unless it is missing or stale, one string with an answer for each
+-- request that fitted in the work budget. An answer is a letter and what follows it.
 
-local TERMS, STRETCH = '>I4I4I4c1', '>c8dd'
-local cap, hold_ms, page_count, when_to_map = struct.unpack(TERMS, ARGV[1])
-local requests = ARGV[2]
+-- @include timings
+-- @include show
 
-local REQUEST, SWAP, PROBE = '>c1c16H', 's', 'p'
-local GRANT_MS, WORK_BUDGET = 5000, 4000
+local WON_NEW = 'n' -- The seats are granted, and Postgres has never had a row for any of them.
+local WON = 'w' -- The seats are granted.
+local COULD_WIN = 'f' -- They could be, but the request was a PROBE.
+local OVER_CAP = 'l' -- The user would have too many.
+local MUST_REST = 'r' -- + milliseconds: the user has held these seats over and over, and must leave them.
+local KNOWN = 'k' -- The booking has, or had, seats here: Postgres has the answer.
+local SAME = 's' -- + booking: the user holds exactly these seats under that booking.
+local TAKEN = 't' -- + the user's own booking among the owners, or NOBODY; + 'x' or '.' for each seat.
 
--- ARGV[i] has its value at stored[i - 1].
-local stored = redis.call('HMGET', SHOW, 'meta', unpack(ARGV, 3))
+local TERMS, REQUEST, STRETCH = '>I4I4', '>c1c16H', '>c8dd'
+local SWAP, PROBE = 's', 'p'
+local WORK_BUDGET = 4000
+local NO_BOOKINGS = {}
+
+-- The value of fields[i] is stored[i].
+local requests, fields = ARGV[1], ARGV
+local stored = redis.call('HMGET', SHOW, 'meta', unpack(fields, 2))
+local cap, hold_ms, next_request = struct.unpack(TERMS, requests)
+
 local state, now = freshness(stored[1])
 if state == 'missing' or state == 'stale' then
-  return { state }
+  return { state, '' }
 end
 
-local written, writes, work = {}, {}, 0
+-- What this call has changed, by field and as the arguments of HSET.
+local written, writes = {}, {}
+local seats_listed = 0
 
 local function write(field, value)
   written[field] = value
@@ -40,48 +47,71 @@ end
 
 -- Goes through a user's list. Returns the seats that are still theirs, how many each booking has,
 -- and whether Postgres has committed `booking`.
-local function holdings(list, user, booking)
-  local listed, kept, counts, committed = {}, ',', {}, false
+local function look_at_user(list, user, booking)
+  local listed, kept, counts, is_committed = {}, ',', {}, false
   for seat in list:gmatch('%d+') do
     listed[#listed + 1] = seat
   end
-  work = work + #listed
+  seats_listed = seats_listed + #listed
   for i, record in ipairs(redis.call('HMGET', SHOW, unpack(listed))) do
     record = written[listed[i]] or record
     if record then
       local seat_state, _, ends, owner = struct.unpack(SEAT, record)
-      committed = committed or (owner == booking and seat_state ~= GRANTED)
-      if ends > now and owner:sub(1, 8) == user then
+      is_committed = is_committed or (owner == booking and seat_state ~= GRANTED)
+      if ends > now and user_of(owner) == user then
         kept = kept .. listed[i] .. ','
         counts[owner] = (counts[owner] or 0) + 1
       end
     end
   end
-  return kept, counts, committed
+  return kept, counts, is_committed
 end
 
-local function grant(booking, user, list, first, last)
+-- What look_at_seats finds. One table serves every request, since making tables is slow.
+local found = {}
+
+local function look_at_seats(booking, user, counts, first, last)
+  found.marks = '' -- For each seat, 'x' if another booking has it.
+  found.is_any_taken = false
+  found.is_committed = false -- Whether Postgres has given the booking one of them.
+  found.own = 0 -- How many the booking has now.
+  found.users_booking = NOBODY -- Another booking of the user that has one of them,
+  found.users_held = 0 -- and how many of them it holds.
+  found.retaken = false -- Those that the user had last, each with when its hold ended.
   for i = first, last do
-    local seat, version, already_held = ARGV[i], 0, false
-    local record = written[seat] or stored[i - 1]
+    local record, mark = written[fields[i]] or stored[i], '.'
     if record then
-      local seat_state, ends
-      seat_state, version, ends = struct.unpack(SEAT, record)
-      already_held = seat_state ~= GRANTED and ends > now
+      local seat_state, _, ends, owner = struct.unpack(SEAT, record)
+      if owner == booking then
+        found.is_committed = found.is_committed or seat_state ~= GRANTED
+        found.own = found.own + (ends > now and 1 or 0)
+      elseif ends > now then
+        mark, found.is_any_taken = 'x', true
+        if counts[owner] then
+          local so_far = owner == found.users_booking and found.users_held or 0
+          found.users_booking, found.users_held = owner, so_far + (seat_state == SOLD and 0 or 1)
+        end
+      elseif user_of(owner) == user then
+        found.retaken = found.retaken or {}
+        found.retaken[fields[i]] = ends
+      end
     end
-    if not already_held then
-      write(seat, struct.pack(SEAT, GRANTED, version, now + GRANT_MS, booking))
-    end
-    if not list:find(',' .. seat .. ',', 1, true) then
-      list = list .. seat .. ','
+    found.marks = found.marks .. mark
+  end
+end
+
+local function is_over_cap(counts, booking, wanted)
+  local total = wanted
+  for owner, count in next, counts do
+    if owner ~= booking then
+      total = total + count
     end
   end
-  write(user, list)
+  return total > cap
 end
 
--- `retaken` has the seats that the user had last and wants back, each with when its hold ended. They may
--- take one back for one and a half hold times; then it is everyone else's for one. Returns how long they
--- must wait, or notes that they have taken them and returns nothing.
+-- A user may take a seat back for one and a half hold times; then it is everyone else's for one.
+-- Returns how long they must wait, or notes that they have taken the seats and returns nothing.
 local function time_to_rest(user, retaken)
   local stretches = {}
   for seat, ended in pairs(retaken) do
@@ -90,7 +120,9 @@ local function time_to_rest(user, retaken)
     if stretch then
       local taker, first, latest = struct.unpack(STRETCH, stretch)
       local rested_at = math.max(ended, latest + hold_ms) + hold_ms
-      began = taker == user and now < rested_at and first or now
+      if taker == user and now < rested_at then
+        began = first
+      end
       if now - began > 1.5 * hold_ms then
         return rested_at - now
       end
@@ -102,74 +134,74 @@ local function time_to_rest(user, retaken)
   end
 end
 
-local NO_BOOKINGS = {}
-
-local function decide(kind, booking, first, last)
-  local user, wanted = ARGV[first - 1], last - first + 1
-  local list, counts, committed = written[user] or stored[first - 2], NO_BOOKINGS, false
-  if list then
-    list, counts, committed = holdings(list, user, booking)
-  end
-
-  local taken, yours, overlap, already_granted, retaken = '', NOBODY, 0, 0, nil
+local function grant(booking, user, list, first, last)
+  local answer = WON_NEW
   for i = first, last do
-    local record = written[ARGV[i]] or stored[i - 1]
+    local seat, version, is_held_already = fields[i], 0, false
+    local record = written[seat] or stored[i]
     if record then
-      local seat_state, _, ends, owner = struct.unpack(SEAT, record)
-      if owner == booking then
-        committed = committed or seat_state ~= GRANTED
-        already_granted = already_granted + (ends > now and 1 or 0)
-      elseif ends > now then
-        taken = taken .. ',' .. ARGV[i]
-        if counts[owner] then
-          overlap = (owner == yours and overlap or 0) + (seat_state == SOLD and 0 or 1)
-          yours = owner
-        end
-      elseif owner:sub(1, 8) == user then
-        retaken = retaken or {}
-        retaken[ARGV[i]] = ends
-      end
+      local seat_state, ends
+      seat_state, version, ends = struct.unpack(SEAT, record)
+      is_held_already = seat_state ~= GRANTED and ends > now
+      answer = WON
     end
+    if not is_held_already then
+      write(seat, struct.pack(SEAT, GRANTED, version, now + GRANT_MS, booking))
+    end
+    list = with_seat(list, seat)
   end
-
-  local total = wanted
-  for owner, count in pairs(counts) do
-    total = total + (owner == booking and 0 or count)
-  end
-  local refused = taken ~= '' or total > cap or kind == PROBE
-
-  if kind ~= SWAP and (committed or (counts[booking] and (refused or already_granted < wanted))) then
-    return 'known'
-  elseif kind ~= SWAP and overlap == wanted and counts[yours] == wanted then
-    return 'same' .. yours
-  elseif taken ~= '' then
-    when_to_map = when_to_map == 't' and 'a' or when_to_map
-    return 'taken' .. yours .. taken
-  elseif refused then
-    return total > cap and 'limit' or 'free'
-  end
-  local rest_ms = retaken and time_to_rest(user, retaken)
-  if rest_ms then
-    return string.format('rest%d', rest_ms)
-  end
-  grant(booking, user, list or ',', first, last)
-  return 'won'
+  write(user, list)
+  return answer
 end
 
-local answers, offset, next_field = { state, '', '' }, 1, 3
-while offset <= #requests and work < WORK_BUDGET do
-  local kind, booking, count
-  kind, booking, count, offset = struct.unpack(REQUEST, requests, offset)
-  answers[#answers + 1] = decide(kind, booking, next_field + 1, next_field + count)
-  next_field = next_field + 1 + count
+-- The user's tag is fields[at], and the `wanted` seats follow it.
+local function decide(kind, booking, at, wanted)
+  local user, first, last = fields[at], at + 1, at + wanted
+  local list, counts, is_committed = written[user] or stored[at], NO_BOOKINGS, false
+  if list then
+    list, counts, is_committed = look_at_user(list, user, booking)
+  end
+  look_at_seats(booking, user, counts, first, last)
+  local over_cap = is_over_cap(counts, booking, wanted)
+
+  if kind ~= SWAP then
+    if is_committed or found.is_committed then
+      return KNOWN
+    end
+    -- A retry whose first try is still on its way may win the same grants again, and no others.
+    local wins_again = kind ~= PROBE and found.own == wanted and not over_cap
+    if counts[booking] and not wins_again then
+      return KNOWN
+    end
+    if found.users_held == wanted and counts[found.users_booking] == wanted then
+      return SAME .. found.users_booking
+    end
+  end
+  if found.is_any_taken then
+    return TAKEN .. found.users_booking .. found.marks
+  end
+  if over_cap then
+    return OVER_CAP
+  end
+  if kind == PROBE then
+    return COULD_WIN
+  end
+  local rest_ms = found.retaken and time_to_rest(user, found.retaken)
+  if rest_ms then
+    return MUST_REST .. struct.pack('>I4', rest_ms)
+  end
+  return grant(booking, user, list or ',', first, last)
+end
+
+local answers, at = {}, 2
+while next_request <= #requests and seats_listed < WORK_BUDGET do
+  local kind, booking, wanted
+  kind, booking, wanted, next_request = struct.unpack(REQUEST, requests, next_request)
+  answers[#answers + 1] = decide(kind, booking, at, wanted)
+  at = at + 1 + wanted
 end
 
 if #writes > 0 then
   redis.call('HSET', SHOW, unpack(writes))
 end
-if when_to_map == 'a' then
-  local pages, fields = read_pages(page_count)
-  local held, sold = bitmaps(pages, fields, now)
-  answers[2], answers[3] = held or '', sold or ''
-end
-return answers
+return { state, table.concat(answers) }

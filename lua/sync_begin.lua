@@ -5,9 +5,11 @@
 --
 -- Returns nil, or the epoch, the time by Redis's clock, and each page's sum of versions.
 
-local new_epoch, page_count = ARGV[1], tonumber(ARGV[2])
+-- @include timings
+-- @include show
+-- @include page
 
-local LEASE_MS = 2000
+local new_epoch, page_count = ARGV[1], tonumber(ARGV[2])
 
 local stored = read_pages(page_count)
 if freshness(stored[1]) == 'fresh' then

@@ -6,6 +6,9 @@
 --
 -- Returns 1 if the show was marked, and 0 if it was lost.
 
+-- @include timings
+-- @include show
+
 local expected_epoch, began_at, postgres_ms = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 
 local meta = redis.call('HGET', SHOW, 'meta')

@@ -1,15 +1,19 @@
--- Put before the scripts that touch the bitmaps. A page is 128 seats.
+-- The bitmaps, in pages of 128 seats. Needs `show`.
 
 -- An open page is a list: the sum of versions, the earliest deadline, four words of held, four of sold.
 local PAGE, PAGE_SEATS, PAGE_BYTES = '>ddi4i4i4i4i4i4i4i4', 128, 16
 local VERSIONS, DUE = 1, 2
 local EMPTY_PAGE = '\0\0\0\0\0\0\0\0\127\240\0\0\0\0\0\0' .. NOBODY .. NOBODY -- Due at infinity.
 
+local function page_field(number)
+  return string.format('p%d', number)
+end
+
 -- Reads 'meta' and every page: page n is at n + 2.
 local function read_pages(count)
   local fields = { 'meta' }
   for number = 0, count - 1 do
-    fields[number + 2] = string.format('p%d', number)
+    fields[number + 2] = page_field(number)
   end
   return redis.call('HMGET', SHOW, unpack(fields)), fields
 end

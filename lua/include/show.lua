@@ -1,5 +1,5 @@
--- Put before a show's scripts. All that Redis knows of a show is one hash, KEYS[1], so a flush, an
--- eviction or a moving slot takes the whole show or none of it.
+-- All that Redis knows of a show is one hash, KEYS[1], so a flush, an eviction or a moving slot takes
+-- the whole show or none of it. Needs `timings`, which src/live/script.rs writes.
 --
 --   'meta'      META: the sync's epoch, Postgres's clock less Redis's, and when (by Redis's clock) the
 --               fresh mark and the sync's lease lapse
@@ -9,10 +9,22 @@
 --   'r0', ..    who keeps taking that seat back: their tag, and when they first and last did
 
 local SHOW = KEYS[1]
-local META, SEAT = '>c8ddd', '>c1I4dc16'
+local META, SEAT, SEAT_BYTES = '>c8ddd', '>c1I4dc16', 29
 local FREE, GRANTED, HELD, SOLD, BLOCKED = 'f', 'g', 'h', 's', 'b'
 local NOBODY = '\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0'
-local FRESH_MS, AGEING_MS, IDLE_MS = 10000, 4000, '600000'
+local IDLE_MS = '600000'
+
+local function user_of(booking)
+  return booking:sub(1, 8)
+end
+
+-- A user's list, with the seat on it.
+local function with_seat(list, seat)
+  if #list > 1 and list:find(',' .. seat .. ',', 1, true) then
+    return list
+  end
+  return list .. seat .. ','
+end
 
 local function redis_clock_ms()
   local time = redis.call('TIME')

@@ -63,6 +63,7 @@ pub async fn run(settings: &ReconcileSettings) -> Result<ExitCode> {
         );
         problems += found.problems.len();
     }
+    engine.inventory.flush_copies().await;
     Ok(if problems == 0 {
         ExitCode::SUCCESS
     } else {

@@ -1,21 +1,22 @@
-//! `hotseat serve`: the API, the metrics and the loops, until a signal or a loop's end stops them all.
+//! `hotseat serve`: the API, the metrics and the workers, until a signal stops them all.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use axum::Router;
 use axum::routing::get;
-use futures_util::FutureExt;
+use metrics_exporter_prometheus::PrometheusHandle;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::task::JoinSet;
+
 use tokio_util::sync::CancellationToken;
 
 use super::settings::{ListenSettings, ServeSettings};
 use crate::http::{self, App, server};
 use crate::service::notifications::NotificationSetup;
+use crate::service::supervisor::{Next, Supervisor, Worker};
 use crate::service::{Engine, Setup, telemetry};
 
 const METRICS_UPKEEP: Duration = Duration::from_millis(100);
@@ -32,7 +33,7 @@ pub struct Instance {
     pub address: SocketAddr,
     metrics_address: SocketAddr,
     listener: TcpListener,
-    loops: JoinSet<Result<()>>,
+    supervisor: Supervisor,
     signals: [Signal; 2],
 }
 
@@ -60,23 +61,16 @@ impl Instance {
         let address = listener.local_addr()?;
         let metrics_address = metrics_listener.local_addr()?;
 
-        let mut loops = JoinSet::new();
-        loops.spawn(serve_metrics(metrics_listener)?.map(Ok));
+        let mut supervisor = Supervisor::default();
+        supervisor.start([serve_metrics(metrics_listener)?]);
         let stores = settings.stores.open().await?;
         let migration_owed = stores
             .prepare(!settings.no_migrate)
             .await
             .context("DATABASE_URL")?;
-        loops.spawn(
-            stores
-                .clone()
-                .watch(migration_owed)
-                .map(|result| Ok(result?)),
-        );
+        supervisor.start(stores.workers(migration_owed));
         let engine = Engine::new(stores, setup);
-        for work in engine.loops() {
-            loops.spawn(work.map(Ok));
-        }
+        supervisor.start(engine.workers());
         let signals = [
             signal(SignalKind::terminate())?,
             signal(SignalKind::interrupt())?,
@@ -86,7 +80,7 @@ impl Instance {
             address,
             metrics_address,
             listener,
-            loops,
+            supervisor,
             signals,
         })
     }
@@ -109,8 +103,7 @@ impl Instance {
         let outcome = tokio::select! {
             _ = terminate.recv() => Ok(()),
             _ = interrupt.recv() => Ok(()),
-            // An instance without one of its loops would limp on unnoticed. A supervisor restarts it whole.
-            Some(ended) = self.loops.join_next() => ended?.and(Err(anyhow!("a background loop ended"))),
+            error = self.supervisor.fatal_error() => Err(error),
         };
         tracing::info!("shutting down");
         self.app.stopping.cancel();
@@ -122,25 +115,20 @@ impl Instance {
     }
 }
 
-fn serve_metrics(listener: TcpListener) -> Result<impl Future<Output = ()> + use<>> {
-    let recorder = telemetry::install()?;
+/// Returns the worker that keeps the recorder's memory bounded.
+fn serve_metrics(listener: TcpListener) -> Result<Worker> {
+    let recorder = Arc::new(telemetry::install()?);
     let scraped = recorder.clone();
     let router = Router::new().route("/metrics", get(async move || scraped.render()));
-    let upkeep = async move {
-        loop {
-            tokio::time::sleep(METRICS_UPKEEP).await;
-            recorder.run_upkeep();
-        }
+    tokio::spawn(server::serve(
+        listener,
+        router,
+        METRICS_CONNECTIONS,
+        CancellationToken::new(),
+    ));
+    let upkeep = async |recorder: Arc<PrometheusHandle>| {
+        recorder.run_upkeep();
+        Ok(Next::AfterPause)
     };
-    Ok(async move {
-        tokio::join!(
-            upkeep,
-            server::serve(
-                listener,
-                router,
-                METRICS_CONNECTIONS,
-                CancellationToken::new()
-            )
-        );
-    })
+    Ok(Worker::new("metrics", METRICS_UPKEEP, &recorder, upkeep))
 }

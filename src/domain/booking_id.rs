@@ -43,6 +43,11 @@ impl BookingId {
         Self::starting_with(&Self::tag_of(user))
     }
 
+    /// Every id that this one's user can have.
+    pub fn all_of_same_user(self) -> RangeInclusive<Self> {
+        Self::starting_with(&self.user_tag())
+    }
+
     pub fn tag_of(user: &UserId) -> UserTag {
         let mut bytes = [0; 16];
         bytes[..8].copy_from_slice(&short_hash(&[user]));

@@ -1,14 +1,12 @@
 //! Cancelling a sale, and what is given back.
 
-use std::sync::Arc;
-
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Booking, Decimal, Event, Moment, Money, Preset, Refusal, Role, Ruling, SeatNo, ShowWithLayout,
-    Status, Text, within,
+    Booking, Decimal, Event, ItemState, Moment, Money, Phase, Preset, Refusal, Role, Ruling,
+    SeatNo, ShowWithLayout, Status, Text, within,
 };
 
 pub type Cancellation = Preset<CancellationPreset, Tiers>;
@@ -80,8 +78,6 @@ impl Cancellation {
 
 #[derive(Clone, Debug, Default)]
 pub struct CancelOrder {
-    /// By default all.
-    pub seats: Option<Vec<SeatNo>>,
     pub reason: Option<Text>,
     /// In place of the policy's.
     pub refund_percent: Option<Decimal>,
@@ -90,22 +86,29 @@ pub struct CancelOrder {
     pub show_cancelled: bool,
 }
 
+impl CancelOrder {
+    pub fn for_cancelled_show() -> Self {
+        Self {
+            reason: "the show was cancelled".parse().ok(),
+            refund_percent: Some(Decimal::HUNDRED),
+            all_charges: true,
+            show_cancelled: true,
+        }
+    }
+}
+
 impl Booking {
     /// What its fan would get back for cancelling all of it now, if they may.
     pub fn refund_if_cancelled(&self, show: &ShowWithLayout, now: Moment) -> Option<Money> {
-        let percent = self
-            .fans_percent(show, now)
-            .ok()
-            .filter(|_| self.status == Status::Confirmed)?;
-        Some(self.refund_for(&self.seats, percent, false))
+        if self.phase != Phase::Sold {
+            return None;
+        }
+        let percent = self.fans_percent(show, now).ok()?;
+        Some(self.refund_for(&self.seats(), percent, false))
     }
 
     fn fans_percent(&self, show: &ShowWithLayout, now: Moment) -> Result<Decimal, Refusal> {
-        match self
-            .extras
-            .cancellation
-            .refund_percent(show.starts_at - now)
-        {
+        match self.terms.cancellation.refund_percent(show.starts_at - now) {
             None => Err(Refusal::CancellationNotAllowed(
                 "it was sold as not cancellable",
             )),
@@ -119,51 +122,42 @@ impl Booking {
     /// Rounded a seat at a time, so that cancelling in parts gives the same as cancelling at once.
     fn refund_for(&self, seats: &[SeatNo], percent: Decimal, all_charges: bool) -> Money {
         let bill = self.bill();
-        let bought = self.bought();
-        let cancelled = bought
-            .iter()
-            .enumerate()
-            .filter(|(_, (seat, _))| seats.binary_search(seat).is_ok());
-        cancelled
-            .map(|(index, _)| percent.percent_of(bill.refundable_for(index, all_charges)))
+        let indexes = seats.iter().filter_map(|&seat| self.index_of(seat));
+        indexes
+            .map(|index| percent.percent_of(bill.refundable_for(index, all_charges)))
             .sum()
     }
 
+    /// Those of `seats` that were cancelled before are left out.
     pub fn cancel(
         &mut self,
         show: &ShowWithLayout,
         by: Role,
+        seats: &[SeatNo],
         order: &CancelOrder,
         now: Moment,
     ) -> Ruling {
-        match self.status {
+        match self.status() {
             Status::Confirmed => {}
             Status::Cancelled => return Ok(None),
             Status::PendingPayment | Status::Expired | Status::Released => {
                 return Err(Refusal::NotConfirmed);
             }
         }
-        let bought = self.bought();
-        let mut seats = order.seats.clone().unwrap_or_else(|| self.seats.clone());
-        if let Some(&stranger) = seats
-            .iter()
-            .find(|seat| bought.binary_search_by_key(seat, |(seat, _)| seat).is_err())
-        {
+        if let Some(&stranger) = seats.iter().find(|&&seat| self.index_of(seat).is_none()) {
+            let id = &show.layout.seat(stranger).id;
             return Err(Refusal::invalid(format!(
-                "seats: {} is not in this booking",
-                show.layout.seat(stranger).id
+                "seats: {id} is not in this booking"
             )));
         }
-        seats.retain(|seat| self.seats.binary_search(seat).is_ok());
+        let mut seats = seats.to_vec();
+        seats.retain(|&seat| self.active_item(seat).is_some());
         if seats.is_empty() {
             return Ok(None);
         }
         let percent = match by {
             Role::Admin | Role::System => {
-                let by_policy = self
-                    .extras
-                    .cancellation
-                    .refund_percent(show.starts_at - now);
+                let by_policy = self.terms.cancellation.refund_percent(show.starts_at - now);
                 order
                     .refund_percent
                     .or(by_policy)
@@ -173,14 +167,10 @@ impl Booking {
         };
         let refund_amount = self.refund_for(&seats, percent, order.all_charges);
 
-        if seats == self.seats {
-            self.status = Status::Cancelled;
+        if seats.len() == self.active_items().count() {
+            self.phase = Phase::Cancelled;
         } else {
-            let items = self.seats.iter().copied().zip(self.prices.iter().copied());
-            let (gone, kept): (Vec<_>, Vec<_>) =
-                items.partition(|(seat, _)| seats.binary_search(seat).is_ok());
-            (self.seats, self.prices) = kept.into_iter().unzip();
-            Arc::make_mut(&mut self.extras).cancelled_items.extend(gone);
+            self.cancel_items(&seats);
         }
         Ok(Some(Event::Cancelled {
             seats: show.layout.ids(&seats),
@@ -188,5 +178,16 @@ impl Booking {
             reason: order.reason.clone(),
             show_cancelled: order.show_cancelled,
         }))
+    }
+
+    fn cancel_items(&mut self, seats: &[SeatNo]) {
+        let earlier = self.cancelled_items().len() as u16;
+        let items = self
+            .items
+            .iter_mut()
+            .filter(|item| seats.binary_search(&item.seat).is_ok());
+        for (item, nth) in items.zip(earlier..) {
+            item.state = ItemState::Cancelled { nth };
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! What happened to a booking.
 
 use compact_str::CompactString;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use uuid::Uuid;
@@ -9,14 +9,7 @@ use uuid::Uuid;
 use super::{BookingId, Currency, Id, Line, Moment, Money, Provider, Role, Text, UserId, Verdict};
 
 #[derive(
-    Clone,
-    Debug,
-    PartialEq,
-    Serialize,
-    Deserialize,
-    ToSchema,
-    strum::IntoStaticStr,
-    strum::VariantNames,
+    Clone, Debug, PartialEq, Serialize, ToSchema, strum::IntoStaticStr, strum::VariantNames,
 )]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

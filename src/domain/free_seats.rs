@@ -70,6 +70,22 @@ impl FreeSeats {
         rows.into_iter().for_each(|row| self.measure(row));
     }
 
+    /// Looks at the seats as they would be if `seats` were free, or taken.
+    pub(super) fn supposing<T>(
+        &mut self,
+        seats: &[SeatNo],
+        are_free: bool,
+        look: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let mut changed = seats.to_vec();
+        changed.retain(|&seat| self.is_free(seat) != are_free);
+        changed.sort_unstable();
+        self.set_free(&changed, are_free);
+        let seen = look(self);
+        self.set_free(&changed, !are_free);
+        seen
+    }
+
     fn measure(&mut self, row: usize) {
         let lengths = self.run_lengths(row, |_| true).map(|(_, length)| length);
         self.longest[row] = lengths.max().unwrap_or(0);

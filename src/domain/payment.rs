@@ -1,11 +1,17 @@
 //! Money that was asked for or arrived for a booking, and what it bought.
 
-use chrono::{DateTime, Utc};
+use std::time::Duration;
+
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Booking, BookingId, Currency, Line, Moment, Money, Refusal};
+
+/// Razorpay may authorise a failed payment days later. After this, that is left to webhooks and
+/// `reconcile`.
+const WATCHED_FOR: TimeDelta = TimeDelta::days(7);
 
 /// Who has the money.
 #[derive(
@@ -32,7 +38,7 @@ impl Provider {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum PaymentStatus {
     /// The fan may be paying. A failed try leaves it open.
@@ -43,9 +49,7 @@ pub enum PaymentStatus {
 }
 
 /// What a captured payment came to. It is decided once.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
@@ -56,9 +60,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub fn answer(self, booking: Booking) -> Result<Booking, Refusal> {
+    /// What whoever took the payment is told, if it did not buy the booking.
+    pub fn require_accepted(self, booking: &Booking) -> Result<(), Refusal> {
         match self {
-            Self::Accepted => Ok(booking),
+            Self::Accepted => Ok(()),
             Self::HoldLost => Err(Refusal::HoldLost),
             Self::AmountMismatch => Err(Refusal::AmountMismatch {
                 amount: booking.amount,
@@ -68,7 +73,28 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+/// Money that a gateway has taken.
+#[derive(Clone, Debug)]
+pub struct Capture {
+    pub reference: Line,
+    /// hotseat's own id, where the gateway gives it back.
+    pub payment_id: Option<Uuid>,
+    /// What refunds are made against.
+    pub charge: Line,
+    pub amount: Money,
+    pub currency: Currency,
+}
+
+/// What the rules need to know of a gateway that is set up.
+#[derive(Clone, Copy, Debug)]
+pub struct GatewayTerms {
+    pub provider: Provider,
+    /// Whether its keys move real money.
+    pub is_live: bool,
+    pub check_payable: fn(Money, Currency) -> Result<(), Refusal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Payment {
     #[serde(rename = "payment_id")]
     pub id: Uuid,
@@ -124,6 +150,20 @@ impl Payment {
             checkout: serde_json::Value::Null,
             request: None,
             check_at: None,
+        }
+    }
+
+    /// When to ask the gateway next: after `pause` at first and then ever less often, but always
+    /// when the fan's time runs out.
+    pub fn next_check(&self, booking: &Booking, pause: Duration, now: Moment) -> Option<Moment> {
+        let age = now - self.created_at;
+        if age >= WATCHED_FOR {
+            return None;
+        }
+        let next = (now + pause).max(now + age / 2);
+        match booking.require_held(now) {
+            Ok(()) => Some(next.min(booking.fans_deadline())),
+            Err(_) => Some(next),
         }
     }
 

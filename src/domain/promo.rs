@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Currency, Decimal, Id, MAX_TOTAL, Moment, Money, Refusal, within};
+use super::{Booking, Currency, Decimal, Id, MAX_TOTAL, Moment, Money, Refusal, Status, within};
 
 /// It has either `percent_off`, or `amount_off` and `currency`.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -20,7 +20,7 @@ pub struct Promo {
 }
 
 /// Off the seats' prices, before charges.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[serde(rename_all = "snake_case")]
 pub enum Discount {
     Percent(Decimal),
@@ -37,10 +37,37 @@ impl Discount {
 }
 
 /// A code as a booking keeps it, whatever becomes of the code.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct AppliedPromo {
     pub code: Id,
     pub discount: Discount,
+}
+
+/// A booking's claim on a code's limits.
+#[derive(PartialEq)]
+pub struct PromoUse<'a> {
+    pub code: &'a Id,
+    /// `None` is for good.
+    pub until: Option<Moment>,
+}
+
+impl PromoUse<'_> {
+    pub fn counts_at(&self, now: Moment) -> bool {
+        self.until.is_none_or(|until| now < until)
+    }
+}
+
+impl Booking {
+    /// A use lasts as long as its hold. Cancelling a sale gives none back.
+    pub fn promo_use(&self) -> Option<PromoUse<'_>> {
+        let code = &self.promo.as_ref()?.code;
+        let until = match self.status() {
+            Status::PendingPayment => Some(self.expires_at),
+            Status::Confirmed | Status::Cancelled => None,
+            Status::Expired | Status::Released => return None,
+        };
+        Some(PromoUse { code, until })
+    }
 }
 
 /// Codes are the same in any letter case.

@@ -17,7 +17,7 @@ const NOTICE: TimeDelta = TimeDelta::milliseconds(600);
 const TRICKLE: f64 = 0.1;
 
 /// Random, so that no token for a deleted room is good for one that takes its id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RoomKey(pub i64);
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -1,7 +1,6 @@
 //! A waiting room's two tokens. Each carries all that is needed to check it.
 
 use data_encoding::BASE64URL_NOPAD;
-use serde::{Deserialize, Serialize};
 
 use super::signer::part;
 use super::{BookingId, Id, Moment, Refusal, RoomKey, Show, Signer, UserId, UserTag};
@@ -19,7 +18,7 @@ pub struct QueueNumber {
     pub number: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Admission {
     pub room: RoomKey,
     pub place: u32,
@@ -105,6 +104,18 @@ impl RoomTokens {
             &[&user, room_id.as_bytes()].concat(),
             (admission.room.0.to_be_bytes(), admission.place, until),
         )
+    }
+
+    /// Refuses unless the show has no waiting room, or the user has been let in and still has time.
+    pub fn require_admission(
+        &self,
+        show: &Show,
+        user: &UserId,
+        token: Option<&str>,
+        now: Moment,
+    ) -> Result<(), Refusal> {
+        self.admission_to(show, user, token)?
+            .map_or(Ok(()), |token| token.check_time(now))
     }
 
     /// `None` for a show that has no waiting room.

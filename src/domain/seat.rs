@@ -37,6 +37,28 @@ pub struct SeatRow {
 }
 
 impl SeatRow {
+    /// Whether the booking has the seat, or can take it.
+    pub fn is_open_to(&self, booking: BookingId) -> bool {
+        self.state == SeatState::Free || self.owner == booking
+    }
+
+    /// The live hold that has the seat, if that is another one of the booking's user.
+    pub fn rival_of(&self, booking: BookingId) -> Option<BookingId> {
+        let is_held = matches!(self.state, SeatState::HeldUntil(_));
+        let is_users = self.owner.user_tag() == booking.user_tag();
+        (is_held && is_users && self.owner != booking).then_some(self.owner)
+    }
+
+    /// The row's next version.
+    pub fn next(self, owner: BookingId, state: SeatState) -> Self {
+        Self {
+            seat: self.seat,
+            state,
+            owner,
+            version: self.version + 1,
+        }
+    }
+
     pub fn never_claimed(seat: SeatNo) -> Self {
         Self {
             seat,

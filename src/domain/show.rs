@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    BookingId, CancellationPreset, Charge, Currency, Extras, Id, Layout, Line, MAX_PRICE, Moment,
-    Money, OwnPricing, Preset, PriceList, PricingPreset, Refusal, RoomKey, SeatNo, SeatRow,
+    CancellationPreset, Charge, Currency, Id, Layout, Line, MAX_PRICE, Moment, Money, Origin,
+    OwnPricing, Preset, PriceList, PricingPreset, Refusal, RoomKey, SaleTerms, SeatNo, SeatRow,
     ShowTime, Tiers, check_charges,
 };
 
@@ -138,8 +138,7 @@ pub struct Show {
     pub terms: ShowTerms,
     pub starts_at: Moment,
     pub price_list: PriceList,
-    /// What a hold freezes besides its prices.
-    pub extras: Arc<Extras>,
+    pub sale_terms: Arc<SaleTerms>,
     pub(super) sale: Range<Moment>,
 }
 
@@ -195,10 +194,9 @@ impl Show {
             terms.format.as_ref(),
             local_start,
         )?;
-        let extras = Extras {
+        let sale_terms = SaleTerms {
             charges: terms.charges.clone(),
             cancellation: terms.cancellation.clone(),
-            ..Extras::default()
         };
         Ok(Self {
             id,
@@ -207,7 +205,7 @@ impl Show {
             terms,
             starts_at,
             price_list,
-            extras: Arc::new(extras),
+            sale_terms: Arc::new(sale_terms),
             sale,
         })
     }
@@ -241,12 +239,13 @@ impl Show {
     }
 
     /// The box office has no sale window, and no limit of its own.
-    pub fn check_hold(&self, seats: usize, box_office: bool, now: Moment) -> Result<(), Refusal> {
-        match (box_office, self.terms.status) {
-            (true, ShowStatus::Cancelled) => self.check_on_sale(now),
-            (true, _) => Ok(()),
-            (false, _) => self.check_party(seats).and(self.check_on_sale(now)),
+    pub fn check_hold(&self, seats: usize, origin: Origin, now: Moment) -> Result<(), Refusal> {
+        if origin != Origin::BoxOffice {
+            self.check_party(seats)?;
+        } else if self.terms.status != ShowStatus::Cancelled {
+            return Ok(());
         }
+        self.check_on_sale(now)
     }
 
     pub fn check_party(&self, seats: usize) -> Result<(), Refusal> {
@@ -312,10 +311,10 @@ impl ShowWithLayout {
         self.layout.resolve(ids, MAX_BOOKING_SEATS as usize)
     }
 
-    pub fn unavailable(&self, seats: &[SeatNo], your_booking_id: Option<BookingId>) -> Refusal {
+    pub fn unavailable(&self, seats: &[SeatNo]) -> Refusal {
         Refusal::SeatsUnavailable {
             seats: self.layout.ids(seats),
-            your_booking_id,
+            your_booking_id: None,
             alternatives: vec![],
         }
     }
@@ -331,12 +330,41 @@ impl ShowWithLayout {
             .copied()
             .filter(|seat| !got.contains(seat))
             .collect();
-        Err(self.unavailable(&missing, None))
+        Err(self.unavailable(&missing))
     }
 
     pub fn over_cap(&self) -> Refusal {
         Refusal::SeatLimitReached {
             max_seats_per_user: self.show.terms.max_seats_per_user,
         }
+    }
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use serde_json::{Value, json};
+
+    use super::super::layout::tests::layout_of;
+    use super::*;
+
+    /// One row of seats that cost 100 each.
+    pub fn show_of(seats: u32, changes: Value) -> ShowWithLayout {
+        let mut terms = json!({
+            "screen_id": "one", "movie_id": "monsoon", "starts_at": "2130-10-17T22:00:00Z",
+            "currency": "INR", "prices": {"Gold": 100},
+        });
+        json_patch::merge(&mut terms, &changes);
+        let venue = Venue {
+            theatre_id: "orion".parse().unwrap(),
+            zone: Tz::UTC,
+            layout_key: LayoutKey(1),
+            layout_version: 1,
+            room: None,
+        };
+        let terms = serde_json::from_value(terms).unwrap();
+        let show = Show::new("night".parse().unwrap(), ShowKey(1), venue, terms).unwrap();
+        let layout =
+            layout_of(json!([{"label": "A", "category": "Gold", "seats": seats}])).unwrap();
+        ShowWithLayout::new(Arc::new(show), Arc::new(layout))
     }
 }

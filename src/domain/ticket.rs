@@ -1,7 +1,6 @@
 //! Tickets. A booking has all that their codes are made from, so no code is ever stored.
 
 use std::fmt;
-use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use compact_str::CompactString;
@@ -11,7 +10,9 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::signer::part;
-use super::{Booking, BookingId, Event, Refusal, SeatNo, ShowKey, ShowWithLayout, Signer, Status};
+use super::{
+    Booking, BookingId, Event, Item, Phase, Refusal, SeatNo, ShowKey, ShowWithLayout, Signer,
+};
 
 /// One seat of one booking. It stays the same when the ticket is reissued.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -79,7 +80,7 @@ pub struct DecodedTicket {
 }
 
 /// Why a code lets nobody in.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema, thiserror::Error)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum TicketFault {
     #[error("the code is forged or damaged, or its key is no longer listed")]
@@ -101,31 +102,31 @@ impl TicketCodes {
 
     /// None unless the booking is a sale.
     pub fn tickets(&self, booking: &Booking, show: &ShowWithLayout) -> Vec<Ticket> {
-        let ticket = |&seat: &SeatNo| {
-            let body = [
-                &booking.id.0.as_bytes()[..],
-                &booking.show_key.0.to_be_bytes(),
-                &booking.issue_of(seat).to_be_bytes(),
-                &seat.to_be_bytes()[1..],
-            ];
-            // Capitals and digits pack tightest into a QR code: 66 of them are 33 modules, a quarter of which may be lost.
-            let code = BASE32_NOPAD.encode(&self.0.sign(&[], body.concat()));
-            Ticket {
-                id: TicketId {
-                    booking: booking.id,
-                    seat,
-                },
-                seat: show.layout.seat(seat).id.clone(),
-                code,
-                checked_in_at: None,
-            }
+        if booking.phase != Phase::Sold {
+            return Vec::new();
+        }
+        let ticket = |item: &Item| Ticket {
+            id: TicketId {
+                booking: booking.id,
+                seat: item.seat,
+            },
+            seat: show.layout.seat(item.seat).id.clone(),
+            code: self.code(booking, item),
+            checked_in_at: None,
         };
-        booking
-            .seats
-            .iter()
-            .take_while(|_| booking.status == Status::Confirmed)
-            .map(ticket)
-            .collect()
+        booking.active_items().map(ticket).collect()
+    }
+
+    fn code(&self, booking: &Booking, item: &Item) -> String {
+        let body = [
+            &booking.id.0.as_bytes()[..],
+            &booking.show_key.0.to_be_bytes(),
+            &item.issue.to_be_bytes(),
+            &item.seat.to_be_bytes()[1..],
+        ];
+        // Capitals and digits pack tightest into a QR code: 66 of them are 33 modules, a quarter
+        // of which may be lost.
+        BASE32_NOPAD.encode(&self.0.sign(&[], body.concat()))
     }
 
     /// A scanner that types as a keyboard may change the case, and add a line break.
@@ -149,26 +150,19 @@ impl TicketCodes {
 }
 
 impl Booking {
-    pub fn issue_of(&self, seat: SeatNo) -> u16 {
-        self.extras.reissues.get(&seat).copied().unwrap_or(0)
-    }
-
-    pub fn require_ticket(&self, seat: SeatNo) -> Result<(), Refusal> {
-        let has_it = self.status == Status::Confirmed && self.seats.binary_search(&seat).is_ok();
-        if has_it {
-            Ok(())
-        } else {
-            Err(Refusal::NotFound("ticket"))
+    /// The place in `items` of a seat that has a ticket.
+    pub fn require_ticket(&self, seat: SeatNo) -> Result<usize, Refusal> {
+        match self.index_of(seat) {
+            Some(index) if self.phase == Phase::Sold && self.items[index].is_active() => Ok(index),
+            _ => Err(Refusal::NotFound("ticket")),
         }
     }
 
     pub fn reissue(&mut self, show: &ShowWithLayout, seat: SeatNo) -> Result<Event, Refusal> {
-        self.require_ticket(seat)?;
-        let issue = self
-            .issue_of(seat)
-            .checked_add(1)
-            .ok_or(Refusal::InUse("the ticket has been reissued too often"))?;
-        Arc::make_mut(&mut self.extras).reissues.insert(seat, issue);
+        let index = self.require_ticket(seat)?;
+        let item = &mut self.items[index];
+        let too_often = Refusal::InUse("the ticket has been reissued too often");
+        item.issue = item.issue.checked_add(1).ok_or(too_often)?;
         Ok(Event::TicketReissued {
             seat: show.layout.seat(seat).id.clone(),
         })

@@ -8,11 +8,11 @@ use utoipa::ToSchema;
 
 use super::booking::seconds;
 use super::{
-    Booking, BookingId, Contact, Counts, Event, Layout, Line, Moment, SeatNo, ShowWithLayout,
-    Status, UserId,
+    Booking, BookingId, Contact, Counts, Event, Layout, Line, Moment, Origin, Phase, SeatNo,
+    ShowWithLayout, Status, UserId,
 };
 
-/// How long an offer's seats are kept past its deadline, for a worker to pass them on.
+/// How long an offer's seats are kept past its deadline, for a worker to offer them to the next fan.
 pub(super) const HANDOVER: TimeDelta = TimeDelta::seconds(60);
 
 #[derive(Clone, Debug)]
@@ -22,7 +22,7 @@ pub struct WaitlistEntry {
     pub user_id: UserId,
     pub count: i32,
     pub category: Option<Line>,
-    pub contact: Option<Contact>,
+    pub contact: Option<Arc<Contact>>,
     pub offer: Option<BookingId>,
 }
 
@@ -58,53 +58,49 @@ impl WaitlistEntry {
             .map(<[_]>::to_vec)
     }
 
-    /// A draft, at the prices of a full house. `key` is never used again.
-    pub fn draft_offer(&self, show: &ShowWithLayout, seats: Vec<SeatNo>, key: &Line) -> Booking {
-        let demand_level = show.price_list.demand_level(Counts {
+    /// A hold at the prices of a sold-out show, and the event that announces it.
+    pub fn offer(&self, show: &ShowWithLayout, seats: &[SeatNo], now: Moment) -> (Booking, Event) {
+        let sold_out = Counts {
             sold: 1,
             ..Counts::default()
-        });
+        };
         let show = ShowWithLayout {
-            demand_level,
+            demand_level: show.price_list.demand_level(sold_out),
             ..show.clone()
         };
-        let mut offer = Booking::draft(
-            BookingId::new(&self.user_id, key),
-            self.user_id.clone(),
-            &show,
-            seats,
-            0,
-        );
-        offer.expires_at = offer.created_at + seconds(show.terms.waitlist_offer_seconds) + HANDOVER;
-        Arc::make_mut(&mut offer.extras).is_offer = true;
-        offer.set_contact(self.contact.as_ref());
-        offer
+        let unused_key = uuid::Uuid::now_v7()
+            .to_string()
+            .parse()
+            .expect("it is a line");
+        let id = BookingId::new(&self.user_id, &unused_key);
+        let ends_at = now + seconds(show.terms.waitlist_offer_seconds);
+        let offer = Booking {
+            origin: Origin::Offer,
+            contact: self.contact.clone(),
+            created_at: now,
+            expires_at: ends_at + HANDOVER,
+            grace_until: Some(ends_at.min(show.sale.end)),
+            ..Booking::draft(id, self.user_id.clone(), &show, seats, 0)
+        };
+        let event = Event::Offered {
+            seats: show.layout.ids(seats),
+            hold_expires_at: offer.fans_deadline(),
+        };
+        (offer, event)
     }
 }
 
 impl Booking {
-    /// Sets the fan's deadline on an offer that has just been made.
-    pub fn make_offer(&mut self, show: &ShowWithLayout) -> Event {
-        self.grace_until = Some((self.expires_at - HANDOVER).min(show.sale.end));
-        Event::Offered {
-            seats: show.layout.ids(&self.seats),
-            hold_expires_at: self.fans_deadline(),
-        }
-    }
-
-    /// An offer for which no payment has begun.
-    pub fn is_untouched_offer(&self) -> bool {
-        self.extras.is_offer && !self.extended && !self.payment_pending
-    }
-
-    /// When a live offer is to be passed on. Money that may be in flight puts that off until the ceiling.
+    /// When a live offer is to go to the next fan. Money that may be in flight puts that off until
+    /// the ceiling.
     pub fn offer_ends_at(&self) -> Option<Moment> {
-        let end = if self.is_untouched_offer() {
-            self.fans_deadline()
+        if self.origin != Origin::Offer || !self.is_hold() {
+            None
+        } else if self.phase == Phase::Held {
+            Some(self.fans_deadline())
         } else {
-            self.expires_at - HANDOVER
-        };
-        (self.extras.is_offer && self.status == Status::PendingPayment).then_some(end)
+            Some(self.expires_at - HANDOVER)
+        }
     }
 
     pub fn lapse_offer(&mut self, now: Moment) -> Option<Event> {
@@ -114,7 +110,7 @@ impl Booking {
     }
 
     pub fn waitlist_state(&self) -> WaitlistState {
-        match self.status {
+        match self.status() {
             Status::PendingPayment => WaitlistState::Offered,
             Status::Confirmed => WaitlistState::Bought,
             Status::Expired | Status::Released | Status::Cancelled => WaitlistState::Lapsed,

@@ -25,7 +25,7 @@ impl Letter {
         names: &ShowNames,
         operator: &str,
     ) -> Option<Self> {
-        let own = show.layout.ids(&booking.seats);
+        let own = show.layout.ids(&booking.seats());
         let money = |amount| show.terms.currency.spell(amount);
         let refund = |amount| {
             if amount > 0 {
@@ -34,7 +34,7 @@ impl Letter {
                 String::new()
             }
         };
-        let (subject, news, seats) = match (event, booking.status) {
+        let (subject, news, seats) = match (event, booking.status()) {
             (Event::Confirmed { amount, .. }, Status::Confirmed) => {
                 ("Your tickets", format!("Your booking is confirmed. You paid {}.", money(*amount)), &own)
             }
@@ -77,7 +77,6 @@ impl Letter {
             _ => return None,
         };
         let name = booking
-            .extras
             .contact
             .as_ref()
             .and_then(|contact| contact.name.as_ref());

@@ -11,14 +11,13 @@ use async_trait::async_trait;
 use hmac::{Hmac, KeyInit, Mac};
 use reqwest::header::HeaderMap;
 use sha2::Sha256;
-use uuid::Uuid;
 
 pub use self::captcha::Captcha;
 pub use self::razorpay::Razorpay;
 pub use self::stripe::Stripe;
 pub use self::transport::{Access, client_for, http_client};
 use crate::domain::{
-    Currency, GatewayRefund, Line, Moment, Money, Payment, Provider, Refund, Refusal,
+    Capture, Currency, GatewayRefund, GatewayTerms, Line, Moment, Money, Payment, Refund, Refusal,
 };
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -35,12 +34,7 @@ pub enum Error {
 
 #[async_trait]
 pub trait Gateway: Send + Sync {
-    fn provider(&self) -> Provider;
-
-    /// Whether it moves real money.
-    fn is_live(&self) -> bool;
-
-    fn check_payable(&self, amount: Money, currency: Currency) -> Result<(), Refusal>;
+    fn terms(&self) -> GatewayTerms;
 
     /// `is_repeat` says that an earlier call may have got through.
     async fn start(
@@ -95,18 +89,6 @@ pub enum Progress {
     InFlight,
     Cancelled,
     Captured(Capture),
-}
-
-/// Money that the provider has taken.
-#[derive(Clone, Debug)]
-pub struct Capture {
-    pub reference: Line,
-    /// As hotseat told the provider when starting it.
-    pub payment_id: Option<Uuid>,
-    /// What refunds are made against.
-    pub charge: Line,
-    pub amount: Money,
-    pub currency: Currency,
 }
 
 pub enum Notice {

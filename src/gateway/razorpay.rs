@@ -11,12 +11,10 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::transport::Transport;
-use super::{
-    Access, Capture, Gateway, Listed, Notice, Progress, Result, Started, check_limits, is_signed,
-};
+use super::{Access, Gateway, Listed, Notice, Progress, Result, Started, check_limits, is_signed};
 use crate::domain::{
-    Currency, GatewayRefund, Line, MAX_TOTAL, Moment, Money, Payment, Provider, Refund,
-    RefundStatus, Refusal,
+    Capture, Currency, GatewayRefund, GatewayTerms, Line, MAX_TOTAL, Moment, Money, Payment,
+    Provider, Refund, RefundStatus, Refusal,
 };
 
 const PAGE: usize = 100;
@@ -149,23 +147,23 @@ fn created_in(span: &Range<Moment>) -> [(&'static str, String); 2] {
     ]
 }
 
+fn check_payable(amount: Money, currency: Currency) -> Result<(), Refusal> {
+    check_limits(
+        amount,
+        currency,
+        if currency.code() == "INR" { 100 } else { 1 },
+        MAX_TOTAL,
+    )
+}
+
 #[async_trait]
 impl Gateway for Razorpay {
-    fn provider(&self) -> Provider {
-        Provider::Razorpay
-    }
-
-    fn is_live(&self) -> bool {
-        !self.key_id().starts_with("rzp_test_")
-    }
-
-    fn check_payable(&self, amount: Money, currency: Currency) -> Result<(), Refusal> {
-        check_limits(
-            amount,
-            currency,
-            if currency.code() == "INR" { 100 } else { 1 },
-            MAX_TOTAL,
-        )
+    fn terms(&self) -> GatewayTerms {
+        GatewayTerms {
+            provider: Provider::Razorpay,
+            is_live: !self.key_id().starts_with("rzp_test_"),
+            check_payable,
+        }
     }
 
     async fn start(

@@ -12,11 +12,11 @@ use serde_json::{Value, json};
 
 use super::transport::Transport;
 use super::{
-    Access, Capture, Error, Gateway, Listed, Notice, Progress, Result, Started, check_limits,
-    is_signed,
+    Access, Error, Gateway, Listed, Notice, Progress, Result, Started, check_limits, is_signed,
 };
 use crate::domain::{
-    Currency, GatewayRefund, Line, Moment, Money, Payment, Provider, Refund, RefundStatus, Refusal,
+    Capture, Currency, GatewayRefund, GatewayTerms, Line, Moment, Money, Payment, Provider, Refund,
+    RefundStatus, Refusal,
 };
 
 const API_VERSION: &str = "2024-06-20";
@@ -199,30 +199,30 @@ fn created_in(span: &Range<Moment>) -> [(&'static str, String); 2] {
     ]
 }
 
+fn check_payable(amount: Money, currency: Currency) -> Result<(), Refusal> {
+    if from_stripe(to_stripe(amount, currency), currency) != amount {
+        return Err(Refusal::AmountNotPayable(
+            "the gateway takes only whole units of this currency".into(),
+        ));
+    }
+    check_limits(
+        amount,
+        currency,
+        minimum(currency),
+        from_stripe(MAX_AMOUNT, currency),
+    )
+}
+
 #[async_trait]
 impl Gateway for Stripe {
-    fn provider(&self) -> Provider {
-        Provider::Stripe
-    }
-
-    fn is_live(&self) -> bool {
-        !["sk_test_", "rk_test_"]
-            .iter()
-            .any(|prefix| self.0.access.secret_key.starts_with(prefix))
-    }
-
-    fn check_payable(&self, amount: Money, currency: Currency) -> Result<(), Refusal> {
-        if from_stripe(to_stripe(amount, currency), currency) != amount {
-            return Err(Refusal::AmountNotPayable(
-                "the gateway takes only whole units of this currency".into(),
-            ));
+    fn terms(&self) -> GatewayTerms {
+        GatewayTerms {
+            provider: Provider::Stripe,
+            is_live: !["sk_test_", "rk_test_"]
+                .iter()
+                .any(|prefix| self.0.access.secret_key.starts_with(prefix)),
+            check_payable,
         }
-        check_limits(
-            amount,
-            currency,
-            minimum(currency),
-            from_stripe(MAX_AMOUNT, currency),
-        )
     }
 
     async fn start(&self, payment: &Payment, method: Option<&str>, _: bool) -> Result<Started> {

@@ -10,11 +10,12 @@ use utoipa_axum::routes;
 use super::extract::{Json, NoFields, Path, Query};
 use super::throttle::Throttled;
 use super::{AppState, Routes};
+use crate::domain::change::Action;
 use crate::domain::{
-    BookingId, Caller, CancelOrder, Contact, Currency, Decimal, HistoryEntry, Id, Line, Payment,
-    Reference, Refund, Status, Text, Ticket, UserId,
+    self, BookingId, Caller, CancelOrder, Contact, Currency, Decimal, HistoryEntry, Id, Line,
+    Payment, Reference, Refund, Status, Text, Ticket, UserId,
 };
-use crate::service::booking::{BookingDetails, Filter, Record};
+use crate::service::booking::{BookingDetails, Filter, FullDetails};
 use crate::service::{Page, Paging, Result};
 
 pub fn routes() -> Routes {
@@ -93,28 +94,22 @@ impl<'a> From<&'a BookingDetails> for BookingView<'a> {
             tickets,
         }: &'a BookingDetails,
     ) -> Self {
-        let item = |(seat, price)| Item {
-            seat: &show.layout.seat(seat).id,
-            category: show.layout.category_of(seat),
-            price,
+        let item = |item: &domain::Item| Item {
+            seat: &show.layout.seat(item.seat).id,
+            category: show.layout.category_of(item.seat),
+            price: item.price,
         };
-        let items: Vec<_> = booking
-            .seats
-            .iter()
-            .copied()
-            .zip(booking.prices.iter().copied())
-            .map(item)
-            .collect();
+        let items: Vec<_> = booking.active_items().map(item).collect();
         let bill = (!booking.has_plain_bill()).then(|| booking.bill());
         let charges = bill.iter().flat_map(|bill| &bill.charges);
-        let is_sale = booking.status == Status::Confirmed;
+
         Self {
             tickets,
             booking_id: booking.id,
             reference: booking.id.reference(),
-            show_id: &booking.show_id,
+            show_id: &show.id,
             user_id: &booking.user_id,
-            status: booking.status,
+            status: booking.status(),
             seats: items.iter().map(|item| item.seat).collect(),
             items,
             amount: booking.amount,
@@ -123,20 +118,11 @@ impl<'a> From<&'a BookingDetails> for BookingView<'a> {
             hold_expires_at: booking.fans_deadline(),
             seats_kept_until: booking
                 .grace_until
-                .filter(|_| booking.status == Status::PendingPayment)
+                .filter(|_| booking.is_hold())
                 .map(|_| booking.expires_at),
-            refund_if_cancelled: is_sale
-                .then(|| booking.refund_if_cancelled(show, Utc::now()))
-                .flatten(),
-            cancelled_items: booking
-                .extras
-                .cancelled_items
-                .iter()
-                .copied()
-                .map(item)
-                .collect(),
+            refund_if_cancelled: booking.refund_if_cancelled(show, Utc::now()),
+            cancelled_items: booking.cancelled_items().into_iter().map(item).collect(),
             promo: booking
-                .extras
                 .promo
                 .as_ref()
                 .zip(bill.as_ref())
@@ -177,15 +163,15 @@ struct BookingRecord<'a> {
 #[utoipa::path(get, path = "/v1/bookings/{id}", tag = "booking", security(("booking" = []), ("fan" = []), ("admin" = [])),
     responses((status = OK, body = BookingRecord)))]
 async fn get_booking(app: AppState, caller: Caller, Path(id): Path<BookingId>) -> Result<Response> {
-    let Record {
+    let FullDetails {
         details,
         payments,
         refunds,
         history,
-    } = app.engine.bookings.record(&caller, id).await?;
+    } = app.engine.bookings.find_in_full(&caller, id).await?;
     Ok(Json(BookingRecord {
         booking: (&details).into(),
-        contact: details.booking.extras.contact.as_ref(),
+        contact: details.booking.contact.as_deref(),
         payments,
         refunds,
         history,
@@ -318,7 +304,10 @@ async fn release_hold(
     Path(id): Path<BookingId>,
     _: Json<NoFields>,
 ) -> Result<BookingDetails> {
-    app.engine.bookings.release(&caller, id).await
+    app.engine
+        .bookings
+        .change(&caller, id, Action::Release)
+        .await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -347,9 +336,9 @@ async fn confirm_booking(
         .confirm(
             &caller,
             id,
-            &body.0.payment_reference,
+            body.0.payment_reference,
             body.0.amount,
-            body.0.contact.as_ref(),
+            body.0.contact,
         )
         .await
 }
@@ -387,14 +376,10 @@ async fn cancel_booking(
         refund_all_charges: all_charges,
     } = body.0;
     let order = CancelOrder {
-        seats: None,
         reason,
         refund_percent,
         all_charges,
         show_cancelled: false,
     };
-    app.engine
-        .bookings
-        .cancel(&caller, id, seats.as_deref(), &order)
-        .await
+    app.engine.bookings.cancel(&caller, id, seats, order).await
 }

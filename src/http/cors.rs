@@ -15,6 +15,7 @@ pub fn allow(router: Router, origins: Vec<HeaderValue>) -> Router {
         "idempotency-key",
         "x-device-id",
         "x-queue-token",
+        "x-request-id",
         "last-event-id",
     ]
     .map(HeaderName::from_static);
@@ -32,7 +33,12 @@ pub fn allow(router: Router, origins: Vec<HeaderValue>) -> Router {
             ]
             .concat(),
         )
-        .expose_headers([header::DATE, header::ETAG, header::RETRY_AFTER])
+        .expose_headers([
+            header::DATE,
+            header::ETAG,
+            header::RETRY_AFTER,
+            super::request_id::HEADER,
+        ])
         .max_age(Duration::from_secs(7_200));
     router.layer(cors)
 }

@@ -8,8 +8,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::extract::json_response;
+use super::request_id::Fault;
 use crate::domain::{BookingId, Id, Refusal, TicketFault};
-use crate::service::Error;
+use crate::service::{Error, request_id};
 
 #[derive(Default, Serialize, ToSchema)]
 pub struct ErrorBody {
@@ -18,6 +19,10 @@ pub struct ErrorBody {
     error: &'static str,
     /// What is wrong and what to do.
     message: String,
+    /// As in the `X-Request-Id` header. Log lines about the request have it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    request_id: Option<CompactString>,
     /// The seats that are taken, unknown, or would be left alone.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<String>>)]
@@ -105,9 +110,11 @@ impl IntoResponse for Error {
         let mut body = ErrorBody {
             error,
             message: self.to_string(),
+            request_id: request_id::current(),
             ..ErrorBody::default()
         };
         let mut retry_after = 1;
+        let mut fault = None;
         match self {
             Self::Refused(Refusal::SeatsUnavailable {
                 seats,
@@ -143,7 +150,7 @@ impl IntoResponse for Error {
                 body.checked_in_at = Some(checked_in_at);
             }
             Self::Internal(error) => {
-                tracing::error!(%error, "a request failed");
+                fault = Some(Fault(error));
                 metrics::counter!("hotseat_internal_errors_total").increment(1);
                 body.message = "hotseat has a fault; its log has the details".into();
             }
@@ -151,6 +158,9 @@ impl IntoResponse for Error {
         }
         let mut response =
             json_response(StatusCode::from_u16(status).expect("listed above"), &body);
+        if let Some(fault) = fault {
+            response.extensions_mut().insert(fault);
+        }
         match status {
             401 => response
                 .headers_mut()

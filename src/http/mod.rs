@@ -17,6 +17,7 @@ mod pages;
 mod payments;
 mod promos;
 mod refunds;
+mod request_id;
 mod rooms;
 mod seatmaps;
 pub mod server;

@@ -119,7 +119,7 @@ async fn discard_delivery(app: AppState, _: Admin, Path(id): Path<i64>) -> Resul
     responses((status = NO_CONTENT)))]
 async fn erase_contact(app: AppState, _: Admin, Path(id): Path<UserId>) -> Result<StatusCode> {
     app.engine
-        .notifications
+        .bookings
         .erase_contact(&id)
         .await
         .map(|()| StatusCode::NO_CONTENT)

@@ -53,7 +53,7 @@ async fn start_payment(
     let started = app
         .engine
         .payments
-        .start(&caller, id, &idempotency_key(&headers)?, &body.0)
+        .start(&caller, id, idempotency_key(&headers)?, &body.0)
         .await?;
     Ok(started.map(|mut payment| StartedPayment {
         checkout: payment.checkout.take(),

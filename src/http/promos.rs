@@ -10,6 +10,7 @@ use super::bookings::BookingView;
 use super::extract::{Json, Path, Query};
 use super::throttle::Throttled;
 use super::{AppState, Routes};
+use crate::domain::change::Action;
 use crate::domain::{BookingId, Caller, Id, Line, Promo, Published, promo_code};
 use crate::service::booking::BookingDetails;
 use crate::service::catalog::Saved;
@@ -102,5 +103,8 @@ async fn remove_promo_code(
     caller: Caller,
     Path(id): Path<BookingId>,
 ) -> Result<BookingDetails> {
-    app.engine.bookings.remove_promo(&caller, id).await
+    app.engine
+        .bookings
+        .change(&caller, id, Action::RemovePromo)
+        .await
 }

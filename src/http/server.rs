@@ -6,15 +6,20 @@ use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
+use futures_util::TryFutureExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+
+use super::request_id;
+use crate::service;
 
 const BACKLOG: u32 = 8_192;
 const MAX_HEAD_BYTES: usize = 32 << 10;
@@ -79,8 +84,17 @@ pub async fn serve(
 }
 
 async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
-    let body = r#"{"error":"UNAVAILABLE","message":"this instance has all the connections it takes; try again"}"#;
-    let head = "HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\ncontent-type: application/json";
+    let id = request_id::random();
+    let body = json!({
+        "error": "UNAVAILABLE",
+        "message": "this instance has all the connections it takes; try again",
+        "request_id": id,
+    })
+    .to_string();
+    let head = format!(
+        "HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\n\
+         content-type: application/json\r\nx-request-id: {id}"
+    );
     // A client takes an answer that comes before its request for a broken connection.
     stream.peek(&mut [0]).await?;
     stream
@@ -94,7 +108,14 @@ async fn serve_connection(stream: TcpStream, peer: Peer, router: Router, stop: C
     let router = TowerToHyperService::new(router);
     let service = service_fn(|mut request: hyper::Request<Incoming>| {
         request.extensions_mut().insert(peer);
-        router.call(request)
+        let id = request_id::for_request(request.headers());
+        let method = request.method().clone();
+        let uri = request.uri().clone();
+        let answering = service::request_id::scope(id.clone(), router.call(request));
+        answering.map_ok(move |mut response| {
+            request_id::finish(&mut response, &id, &method, &uri);
+            response
+        })
     });
     _ = stream.set_nodelay(true);
     // Has the kernel drop a client that reads nothing.

@@ -5,17 +5,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Db, Result};
-use crate::domain::{BookingId, UserId};
-
-macro_rules! is_message {
-    () => {
-        "queue IN ('email', 'sms', 'whatsapp')"
-    };
-}
+use crate::domain::BookingId;
 
 macro_rules! is_delivery {
     () => {
-        concat!("(", is_message!(), " OR queue LIKE 'webhook%')")
+        "(queue IN ('email', 'sms', 'whatsapp') OR queue LIKE 'webhook%')"
     };
 }
 
@@ -49,10 +43,20 @@ pub async fn list(
     limit: i64,
 ) -> Result<Vec<Delivery>> {
     let query = sqlx::query_as(concat!(
-        "SELECT o.*, queue AS channel, booking_id, doc ->> 'type' AS event_type FROM (
-             SELECT * FROM outbox, LATERAL (SELECT CASE WHEN isfinite(due_at) THEN 'PENDING' ELSE 'PARKED' END AS status) s
-             WHERE ", is_delivery!(), " AND id > $2 AND status = coalesce($1, status) ORDER BY id LIMIT $3
-         ) o LEFT JOIN event ON position = subject::bigint ORDER BY o.id"
+        "SELECT o.id, queue AS channel, status, f.booking_id, doc ->> 'type' AS event_type,
+                attempts, failure, created_at
+         FROM (
+             SELECT id, queue, subject, status, attempts, failure, created_at FROM outbox, LATERAL (
+                 SELECT CASE WHEN isfinite(due_at) THEN 'PENDING' ELSE 'PARKED' END AS status
+             ) s
+             WHERE ",
+        is_delivery!(),
+        " AND id > $2 AND status = coalesce($1, status)
+             ORDER BY id LIMIT $3
+         ) o
+         LEFT JOIN feed f ON position = subject::bigint
+         LEFT JOIN event e ON e.booking_id = f.booking_id AND e.id = event_id
+         ORDER BY o.id"
     ));
     Ok(query
         .bind(status)
@@ -80,21 +84,5 @@ pub async fn discard(db: &mut Db, id: i64) -> Result<()> {
     .bind(id)
     .execute(db)
     .await?;
-    Ok(())
-}
-
-/// Erases a user's contact details, and the messages that are waiting to go to them. Needs a transaction.
-pub async fn erase_contact(db: &mut Db, user: &UserId) -> Result<()> {
-    // First, since an offer that is being made copies the entry's.
-    sqlx::query("UPDATE waitlist SET contact = NULL WHERE user_id = $1 AND contact IS NOT NULL")
-        .bind(user)
-        .execute(&mut *db)
-        .await?;
-    let ids = BookingId::all_of(user);
-    let query = sqlx::query(concat!(
-        "WITH erased AS (UPDATE booking SET extras = extras - 'contact' WHERE id BETWEEN $1 AND $2 AND extras ? 'contact')
-         DELETE FROM outbox WHERE ", is_message!(), " AND subject IN (SELECT position::text FROM event WHERE booking_id BETWEEN $1 AND $2)"
-    ));
-    query.bind(ids.start()).bind(ids.end()).execute(db).await?;
     Ok(())
 }

@@ -12,6 +12,9 @@ pub enum Error {
     Refused(#[from] Refusal),
     #[error("Postgres does not answer in time")]
     Unresponsive,
+    /// A row was changed between its reading and its writing.
+    #[error("Postgres: a row has changed since it was read")]
+    Outdated,
     #[error("Postgres: {0}")]
     Sql(#[from] sqlx::Error),
     #[error("migrating: {0}")]
@@ -41,12 +44,28 @@ impl Error {
         self.sql_state().is_some_and(|state| state == "40P01")
     }
 
+    /// Whether another transaction got to a row first, so that reading it again shows what to do.
+    pub fn is_conflict(&self) -> bool {
+        let is_duplicate = self.sql_state().is_some_and(|state| state == "23505");
+        matches!(self, Self::Outdated) || is_duplicate || self.is_deadlock()
+    }
+
+    pub fn is_lock_timeout(&self) -> bool {
+        self.sql_state().is_some_and(|state| state == "55P03")
+    }
+
+    pub(super) fn leaves_connection_sound(&self) -> bool {
+        matches!(self, Self::Refused(_)) || self.is_conflict() || self.is_lock_timeout()
+    }
+
     /// Whether the same call may work later, with nothing changed.
     pub fn is_transient(&self) -> bool {
         // Connection, read-only or idle transaction, rollback, resources, lock timeout, shutdown, disk.
         const STATES: [&str; 7] = ["08", "25", "40", "53", "55P03", "57", "58"];
         match self {
-            Self::Unresponsive | Self::Sql(sqlx::Error::Io(_) | sqlx::Error::Protocol(_)) => true,
+            Self::Unresponsive
+            | Self::Outdated
+            | Self::Sql(sqlx::Error::Io(_) | sqlx::Error::Protocol(_)) => true,
             _ => self
                 .sql_state()
                 .is_some_and(|state| STATES.iter().any(|class| state.starts_with(class))),

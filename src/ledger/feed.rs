@@ -1,81 +1,136 @@
 //! Events in the order in which other systems get them.
 
-use sqlx::postgres::PgRow;
-use sqlx::types::Json;
-use sqlx::{FromRow, Row};
+use std::ops::RangeInclusive;
 
+use super::stored::Doc;
 use super::{Db, Result};
-use crate::domain::{Contact, Event, HistoryEntry, PublishedEvent};
+use crate::domain::{
+    BookingId, Contact, Currency, Event, HistoryEntry, Id, Moment, PublishedEvent, Role, UserId,
+};
 
-#[derive(FromRow)]
+/// What one step of publishing did.
 pub struct Placed {
-    pub position: i64,
-    #[sqlx(json)]
-    pub doc: Event,
-    /// `None` also for a test show.
-    #[sqlx(json(nullable))]
-    pub contact: Option<Contact>,
+    pub positions: RangeInclusive<i64>,
+    /// The events whose bookings have contact details.
+    pub for_fans: Vec<ForFan>,
 }
 
-/// Gives places to the oldest events that have none, unless someone else is doing so. Needs a transaction.
-pub async fn place_new(db: &mut Db, limit: i64) -> Result<Vec<Placed>> {
+pub struct ForFan {
+    pub position: i64,
+    pub booking: BookingId,
+    pub event: Event,
+    pub contact: Contact,
+}
+
+type ForFanRow = (i64, BookingId, Doc<Event>, Doc<Contact>);
+
+/// Gives places to about `limit` of the oldest events that have none, unless someone else is doing
+/// so. Needs a transaction.
+pub async fn place_new(db: &mut Db, limit: i64) -> Result<Option<Placed>> {
     let has_turn = "SELECT min(id) IS NOT NULL AND pg_try_advisory_xact_lock(show_lock(0) + 17)
-                    FROM event WHERE position IS NULL";
+                    FROM unpublished_events";
     if !sqlx::query_scalar::<_, bool>(has_turn)
         .fetch_one(&mut *db)
         .await?
     {
-        return Ok(vec![]);
+        return Ok(None);
     }
     let query = sqlx::query_as(
-        "UPDATE event e SET position = new.position FROM (
-             SELECT ctid, nextval('event_position') AS position
-             FROM (SELECT ctid FROM event WHERE position IS NULL ORDER BY id LIMIT $1) oldest
-         ) new WHERE e.ctid = new.ctid
-         RETURNING e.position, doc, (SELECT extras -> 'contact' FROM booking WHERE id = booking_id AND NOT e.test) AS contact",
+        "WITH oldest AS (
+             SELECT id, sum(size) OVER (ORDER BY id) - size AS events_before FROM (
+                 SELECT id, cardinality(tell_fans) AS size FROM unpublished_events
+                 ORDER BY id LIMIT $1
+             ) sizes
+         ), taken AS (
+             DELETE FROM unpublished_events
+             WHERE id = ANY (ARRAY(SELECT id FROM oldest WHERE events_before < $1))
+             RETURNING booking_ids, event_ids, show_keys, tell_fans
+         ), placed AS (
+             SELECT nextval('event_position') AS position, booking_id, event_id, show_key, tells_fan
+             FROM (SELECT unnest(booking_ids) AS booking_id, unnest(event_ids) AS event_id,
+                          unnest(show_keys) AS show_key, unnest(tell_fans) AS tells_fan
+                   FROM taken ORDER BY 2) events
+         ), stored AS (
+             INSERT INTO feed (position, event_id, show_key, booking_id)
+             SELECT position, event_id, show_key, booking_id FROM placed
+         )
+         SELECT min(position), max(position), ARRAY(
+             SELECT (position, booking_id, doc, contact) FROM placed p,
+                 LATERAL (SELECT extras -> 'contact' AS contact FROM booking
+                          WHERE id = p.booking_id OFFSET 0) b,
+                 LATERAL (SELECT doc FROM event
+                          WHERE booking_id = p.booking_id AND id = p.event_id OFFSET 0) e
+             WHERE tells_fan AND contact IS NOT NULL
+         ) FROM placed",
     );
-    // The table grows from nothing, so a plan that was kept would soon be wrong.
-    Ok(query.bind(limit).persistent(false).fetch_all(db).await?)
+    let query = query.bind(limit);
+    let (first, last, for_fans): (Option<i64>, Option<i64>, Vec<ForFanRow>) =
+        query.fetch_one(db).await?;
+    let for_fan = |(position, booking, Doc(event), Doc(contact))| ForFan {
+        position,
+        booking,
+        event,
+        contact,
+    };
+    Ok(first.zip(last).map(|(first, last)| Placed {
+        positions: first..=last,
+        for_fans: for_fans.into_iter().map(for_fan).collect(),
+    }))
 }
 
-impl FromRow<'_, PgRow> for PublishedEvent {
-    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        let booking_id = row.try_get("booking_id")?;
-        let sequence = row.try_get("sequence")?;
-        Ok(Self {
-            id: format!("evt_{booking_id}_{sequence}"),
-            booking_id,
-            sequence,
-            show_id: row.try_get("show_id")?,
-            user_id: row.try_get("user_id")?,
-            currency: row.try_get("currency")?,
-            test: row.try_get("test")?,
+#[derive(sqlx::FromRow)]
+struct FeedRow {
+    position: i64,
+    booking_id: BookingId,
+    sequence: i64,
+    show_id: Id,
+    user_id: UserId,
+    currency: Currency,
+    test: bool,
+    doc: Doc<Event>,
+    at: Moment,
+    actor: Role,
+}
+
+impl From<FeedRow> for PublishedEvent {
+    fn from(row: FeedRow) -> Self {
+        Self {
+            id: format!("evt_{}_{}", row.booking_id, row.sequence),
+            booking_id: row.booking_id,
+            sequence: row.sequence,
+            show_id: row.show_id,
+            user_id: row.user_id,
+            currency: row.currency,
+            test: row.test,
             entry: HistoryEntry {
-                event: row.try_get::<Json<_>, _>("doc")?.0,
-                at: row.try_get("at")?,
-                by: row.try_get("actor")?,
+                event: row.doc.0,
+                at: row.at,
+                by: row.actor,
             },
-            position: row.try_get("position")?,
-        })
+            position: row.position,
+        }
     }
 }
 
 pub async fn after(db: &mut Db, position: i64, limit: i64) -> Result<Vec<PublishedEvent>> {
     let query = sqlx::query_as(
-        "SELECT e.*, user_id, s.id AS show_id, s.doc ->> 'currency' AS currency,
-             (SELECT count(*) FROM event WHERE booking_id = e.booking_id AND id <= e.id) AS sequence
-         FROM (SELECT * FROM event WHERE position > $1 ORDER BY position LIMIT $2) e,
-             LATERAL (SELECT user_id, show_key FROM booking WHERE id = booking_id OFFSET 0) b,
-             LATERAL (SELECT id, doc FROM show WHERE key = show_key OFFSET 0) s
-         ORDER BY position",
+        "SELECT position, booking_id, show_id, user_id, currency, test, doc, at, actor,
+             (SELECT count(*) FROM event WHERE booking_id = f.booking_id AND id <= event_id)
+                 AS sequence
+         FROM feed f,
+             LATERAL (SELECT test, doc, at, actor FROM event
+                      WHERE booking_id = f.booking_id AND id = event_id OFFSET 0) e,
+             LATERAL (SELECT user_id FROM booking WHERE id = f.booking_id OFFSET 0) b,
+             LATERAL (SELECT id AS show_id, doc ->> 'currency' AS currency FROM show
+                      WHERE key = f.show_key OFFSET 0) s
+         WHERE position > $1 ORDER BY position LIMIT $2",
     );
-    Ok(query.bind(position).bind(limit).fetch_all(db).await?)
+    let rows: Vec<FeedRow> = query.bind(position).bind(limit).fetch_all(db).await?;
+    Ok(rows.into_iter().map(Into::into).collect())
 }
 
 /// `None` if it went with its test show.
 pub async fn at(db: &mut Db, position: i64) -> Result<Option<PublishedEvent>> {
-    Ok(after(db, position - 1, 1)
-        .await?
-        .pop()
-        .filter(|event| event.position == position))
+    let next = after(db, position - 1, 1).await?.pop();
+    Ok(next.filter(|event| event.position == position))
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::statement::Statement;
 use super::{Db, Result};
-use crate::domain::Provider;
+use crate::domain::{BookingId, Provider};
 
 #[derive(Clone, Copy)]
 pub enum Queue<'a> {
@@ -25,7 +26,7 @@ impl Queue<'_> {
     }
 }
 
-#[derive(sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 pub struct Job {
     pub id: i64,
     pub subject: String,
@@ -33,28 +34,34 @@ pub struct Job {
     pub attempts: i32,
 }
 
-/// A subject has one job. One that is there already begins again, under an id that no worker is about to finish.
+/// A subject has one job. One that is there already begins again, under an id that no worker is
+/// about to finish.
+pub(super) fn add_to(statement: &mut Statement, jobs: &[(Queue<'_>, String)]) {
+    statement
+        .rows(jobs)
+        .column("queue", |(queue, _)| queue.name())
+        .column("subject", |(_, subject)| subject)
+        .write(
+            "INSERT INTO outbox (queue, subject) SELECT queue, subject FROM $rows
+             ON CONFLICT (queue, subject) DO UPDATE SET id = DEFAULT, attempts = 0, due_at = now()",
+        );
+}
+
 pub async fn add(db: &mut Db, queue: Queue<'_>, subject: &str) -> Result<()> {
-    sqlx::query(
-        "INSERT INTO outbox (queue, subject) VALUES ($1, $2)
-         ON CONFLICT (queue, subject) DO UPDATE SET id = DEFAULT, attempts = 0, due_at = now()",
-    )
-    .bind(queue.name())
-    .bind(subject)
-    .execute(db)
-    .await?;
-    Ok(())
+    let mut statement = Statement::default();
+    add_to(&mut statement, &[(queue, subject.into())]);
+    statement.execute(db).await
 }
 
 /// A job that is neither finished nor postponed comes up again after `lease`.
-pub async fn claim(db: &mut Db, queue: Queue<'_>, limit: i64, lease: Duration) -> Result<Vec<Job>> {
+pub async fn claim(db: &mut Db, queue: &str, limit: i64, lease: Duration) -> Result<Vec<Job>> {
     let query = sqlx::query_as(
         "UPDATE outbox SET due_at = now() + $3, attempts = attempts + 1 WHERE id = ANY (ARRAY(
              SELECT id FROM outbox WHERE queue = $1 AND due_at <= now() ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED
          )) RETURNING id, subject, attempts",
     );
     Ok(query
-        .bind(queue.name())
+        .bind(queue)
         .bind(limit)
         .bind(lease)
         .fetch_all(db)
@@ -89,16 +96,26 @@ pub async fn postpone(
     Ok(())
 }
 
-/// Each is a queue's name and an event's place in the feed.
-pub async fn add_deliveries(db: &mut Db, jobs: &[(&str, i64)]) -> Result<()> {
-    let (queues, positions): (Vec<_>, Vec<_>) = jobs.iter().copied().unzip();
-    let sql = "INSERT INTO outbox (queue, subject) SELECT queue, position::text FROM unnest($1, $2) AS job (queue, position)";
-    sqlx::query(sql)
-        .bind(queues)
-        .bind(positions)
-        .execute(db)
-        .await?;
-    Ok(())
+pub struct NewDelivery<'a> {
+    pub queue: &'a str,
+    /// Of the event, in the feed.
+    pub position: i64,
+    /// For a message to a fan.
+    pub booking: Option<BookingId>,
+}
+
+pub async fn add_deliveries(db: &mut Db, deliveries: &[NewDelivery<'_>]) -> Result<()> {
+    let mut statement = Statement::default();
+    statement
+        .rows(deliveries)
+        .column("queue", |delivery| delivery.queue)
+        .column("position", |delivery| delivery.position)
+        .column("booking_id", |delivery| delivery.booking)
+        .write(
+            "INSERT INTO outbox (queue, subject, booking_id)
+             SELECT queue, position::text, booking_id FROM $rows",
+        );
+    statement.execute(db).await
 }
 
 #[derive(Default, sqlx::FromRow)]
@@ -111,8 +128,12 @@ pub struct Backlog {
 }
 
 pub async fn backlog(db: &mut Db) -> Result<Vec<Backlog>> {
-    let query = sqlx::query_as("SELECT queue, count(*) FILTER (WHERE isfinite(due_at)) AS jobs, count(*) FILTER (WHERE due_at = 'infinity') AS parked,
-             coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE isfinite(due_at))), 0)::float8 AS oldest_seconds
-         FROM outbox GROUP BY queue");
+    let query = sqlx::query_as(
+        "SELECT queue, count(*) FILTER (WHERE isfinite(due_at)) AS jobs,
+             count(*) FILTER (WHERE due_at = 'infinity') AS parked,
+             coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE isfinite(due_at))),
+                      0)::float8 AS oldest_seconds
+         FROM outbox GROUP BY queue",
+    );
     Ok(query.fetch_all(db).await?)
 }

@@ -21,10 +21,46 @@ const MAX_WAITING: usize = 4_096;
 const TRUSTED_IDLE: Duration = Duration::from_secs(1);
 const DEADLOCK_RETRIES: u32 = 3;
 
-/// The timeouts free the locks of an instance that freezes in mid-transaction. They are local to the
-/// transaction so that they work through PgBouncer.
-const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
-    SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL lock_timeout = '5s'";
+/// The timeouts free the locks of an instance that freezes in mid-transaction. Settings are local
+/// to the transaction so that they work through PgBouncer.
+macro_rules! begin {
+    ($($more:expr),*) => {
+        concat!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED;",
+            "SET LOCAL idle_in_transaction_session_timeout = '5s';",
+            $($more),*
+        )
+    };
+}
+
+/// Every row is reached through an index, by a plan that is made once. The tables' statistics are
+/// of no help: they may be from when the tables were empty.
+const fn begin_by_index(patience: Patience) -> &'static str {
+    macro_rules! with_lock_timeout {
+        ($timeout:literal) => {
+            begin!(
+                "SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL jit = off;",
+                "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;",
+                "SET LOCAL lock_timeout = ",
+                $timeout
+            )
+        };
+    }
+    match patience {
+        Patience::Brief => with_lock_timeout!("'50ms'"),
+        Patience::Long => with_lock_timeout!("'5s'"),
+    }
+}
+
+/// How long a transaction waits for a row that someone else has locked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Patience {
+    /// Other work is waiting with it, or behind it.
+    Brief,
+    Long,
+}
+
+const BEGIN: &str = begin!("SET LOCAL lock_timeout = '5s'");
 
 /// A pool of connections. Pools made by [`Self::separate_pool`] share one view of Postgres's health.
 #[derive(Clone)]
@@ -107,16 +143,18 @@ impl Ledger {
         &self,
         work: impl AsyncFnOnce(&mut Db) -> Result<T> + Clone,
     ) -> Result<T> {
-        let in_transaction = self.write(async move |db| {
-            let mut transaction = db.begin_with(BEGIN).await?;
-            let result = work(&mut transaction).await;
-            match result {
-                Ok(_) => transaction.commit().await?,
-                Err(_) => transaction.rollback().await?,
-            }
-            result
-        });
-        in_transaction.await
+        self.write(async move |db| in_transaction(db, BEGIN, work).await)
+            .await
+    }
+
+    /// Runs `work` once, in a transaction whose queries look rows up by their keys.
+    pub async fn transact_by_index<T>(
+        &self,
+        patience: Patience,
+        work: impl AsyncFnOnce(&mut Db) -> Result<T>,
+    ) -> Result<T> {
+        self.run(async |db| in_transaction(db, begin_by_index(patience), work).await)
+            .await
     }
 
     async fn run_even_if_down<T>(&self, work: impl AsyncFnOnce(&mut Db) -> Result<T>) -> Result<T> {
@@ -134,7 +172,11 @@ impl Ledger {
         let result = timeout(self.deadline, work)
             .await
             .unwrap_or(Err(Error::Unresponsive));
-        if matches!(result, Ok(_) | Err(Error::Refused(_))) {
+        if result
+            .as_ref()
+            .err()
+            .is_none_or(Error::leaves_connection_sound)
+        {
             checkout.give_back();
         }
         result
@@ -160,8 +202,22 @@ impl Ledger {
     pub async fn migrate(&self) -> Result<()> {
         let connecting = timeout(self.deadline, self.pool.manager().options.connect());
         let mut db = connecting.await.map_err(|_| Error::Unresponsive)??;
-        Ok(sqlx::migrate!().run_direct(None, &mut db, false).await?)
+        super::schema::migrate(&mut db).await
     }
+}
+
+async fn in_transaction<T>(
+    db: &mut Db,
+    begin: &'static str,
+    work: impl AsyncFnOnce(&mut Db) -> Result<T>,
+) -> Result<T> {
+    let mut transaction = db.begin_with(begin).await?;
+    let result = work(&mut transaction).await;
+    match result {
+        Ok(_) => transaction.commit().await?,
+        Err(_) => transaction.rollback().await?,
+    }
+    result
 }
 
 /// Closes its connection unless given back: one abandoned in mid-query may hold locks, or hang for ever.

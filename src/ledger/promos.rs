@@ -1,56 +1,89 @@
 //! Promo codes and their uses.
 
-use sqlx::types::Json;
+use foldhash::HashMap;
 
+use super::stored::Doc;
 use super::venues::Document;
 use super::{Db, Result};
-use crate::domain::{Booking, BookingId, Id, Promo, Status};
+use crate::domain::change::PromoUses;
+use crate::domain::{BookingId, Id, Promo};
 
 impl Document for Promo {
     const TABLE: &str = "promo_code";
 }
 
-/// Makes those who want the code take turns.
-pub async fn lock(db: &mut Db, code: &Id) -> Result<Option<Promo>> {
-    let promo: Option<Json<Promo>> =
-        sqlx::query_scalar("SELECT doc FROM promo_code WHERE id = $1 FOR UPDATE")
-            .bind(code)
-            .fetch_optional(db)
-            .await?;
-    Ok(promo.map(|promo| promo.0))
-}
-
-/// The code's uses by other bookings, counted no further than `most`: all, and this booking's user's.
-pub async fn uses(db: &mut Db, code: &Id, booking: &Booking, most: u32) -> Result<(i64, i64)> {
-    let own = BookingId::all_of(&booking.user_id);
+/// Makes those who want a code take turns. Leaves out the codes that someone else has locked, and
+/// gives `None` for those that do not exist.
+pub(super) async fn try_lock(db: &mut Db, codes: &[&Id]) -> Result<Vec<(Id, Option<Promo>)>> {
     let query = sqlx::query_as(
-        "SELECT (SELECT count(*) FROM (SELECT FROM promo_use WHERE code = $1 AND until > now() LIMIT $2) used),
-                (SELECT count(*) FROM (SELECT * FROM promo_use WHERE booking_id BETWEEN $3 AND $4 OFFSET 0) own
-                 WHERE code = $1 AND until > now())",
+        "SELECT code, doc FROM unnest($1) code LEFT JOIN LATERAL (
+             SELECT doc FROM promo_code WHERE id = code FOR UPDATE SKIP LOCKED
+         ) locked ON true
+         WHERE doc IS NOT NULL OR NOT EXISTS (SELECT FROM promo_code WHERE id = code OFFSET 0)",
     );
-    Ok(query
-        .bind(code)
-        .bind(i64::from(most))
-        .bind(own.start())
-        .bind(own.end())
-        .fetch_one(db)
-        .await?)
+    let rows: Vec<(Id, Option<Doc<Promo>>)> = query.bind(codes).fetch_all(db).await?;
+    Ok(rows
+        .into_iter()
+        .map(|(code, promo)| (code, promo.map(|promo| promo.0)))
+        .collect())
 }
 
-/// Makes the booking's use of a code, if it has one, last as long as the booking does. Cancelling gives none back.
-pub async fn follow(db: &mut Db, booking: &Booking) -> Result<()> {
-    let query = match (&booking.extras.promo, booking.status) {
-        (None, _) | (_, Status::Released | Status::Expired) => {
-            sqlx::query("DELETE FROM promo_use WHERE booking_id = $1").bind(booking.id)
-        }
-        (Some(promo), status) => sqlx::query(
-            "INSERT INTO promo_use VALUES ($1, $2, coalesce($3, 'infinity'))
-             ON CONFLICT (booking_id) DO UPDATE SET code = $2, until = excluded.until",
-        )
-        .bind(booking.id)
-        .bind(&promo.code)
-        .bind((status == Status::PendingPayment).then_some(booking.expires_at)),
+/// Counts each code's uses by bookings other than `left_out`: by anyone, and by the users of
+/// `wanted_by`, which pairs codes with bookings.
+pub(super) async fn count_uses(
+    db: &mut Db,
+    promos: Vec<(Id, Promo)>,
+    wanted_by: &[(Id, BookingId)],
+    left_out: &[BookingId],
+) -> Result<HashMap<Id, PromoUses>> {
+    let query = sqlx::query_as(
+        "SELECT ARRAY(
+             SELECT (SELECT count(*) FROM (
+                 SELECT FROM promo_use WHERE code = its_code AND until > statement_timestamp()
+                     AND booking_id NOT IN (SELECT unnest($1)) LIMIT most
+             ) used)
+             FROM unnest($2, $3) WITH ORDINALITY AS promo (its_code, most, n) ORDER BY n
+         ), ARRAY(
+             SELECT (SELECT count(*) FROM (
+                 SELECT booking_id, code, until FROM promo_use
+                 WHERE booking_id BETWEEN first_id AND last_id OFFSET 0
+             ) own WHERE code = its_code AND until > statement_timestamp()
+                     AND booking_id NOT IN (SELECT unnest($1)))
+             FROM unnest($4, $5, $6) WITH ORDINALITY AS fan (its_code, first_id, last_id, n)
+             ORDER BY n
+         )",
+    );
+    let most = |(_, promo): &(Id, Promo)| i64::from(promo.max_uses.unwrap_or(0));
+    let ranges = || {
+        wanted_by
+            .iter()
+            .map(|(_, booking)| booking.all_of_same_user())
     };
-    query.execute(db).await?;
-    Ok(())
+    let (all, by_user): (Vec<i64>, Vec<i64>) = query
+        .bind(left_out)
+        .bind(promos.iter().map(|(code, _)| code).collect::<Vec<_>>())
+        .bind(promos.iter().map(most).collect::<Vec<_>>())
+        .bind(wanted_by.iter().map(|(code, _)| code).collect::<Vec<_>>())
+        .bind(ranges().map(|ids| *ids.start()).collect::<Vec<_>>())
+        .bind(ranges().map(|ids| *ids.end()).collect::<Vec<_>>())
+        .fetch_one(db)
+        .await?;
+
+    let mut counted = HashMap::default();
+    for ((code, promo), all) in promos.into_iter().zip(all) {
+        counted.insert(
+            code,
+            PromoUses {
+                promo,
+                all,
+                by_user: HashMap::default(),
+            },
+        );
+    }
+    for ((code, booking), count) in wanted_by.iter().zip(by_user) {
+        if let Some(uses) = counted.get_mut(code) {
+            uses.by_user.insert(booking.user_tag(), count);
+        }
+    }
+    Ok(counted)
 }

@@ -1,64 +1,64 @@
-//! Refunds. They change only under their booking's lock.
+//! Finding refunds. [`super::changes`] changes them.
 
-use sqlx::postgres::PgRow;
-use sqlx::{FromRow, QueryBuilder, Row};
+use sqlx::QueryBuilder;
 use uuid::Uuid;
 
 use super::{Db, Result};
-use crate::domain::{BookingId, Moment, Refund, RefundStatus, Refusal};
+use crate::domain::{
+    BookingId, Currency, Line, Moment, Money, Provider, Refund, RefundStatus, Refusal,
+};
 
 macro_rules! select_refunds {
     ($rest:literal) => {
         concat!(
-            "SELECT r.*, booking_id, gateway, currency FROM refund r JOIN payment p ON p.id = payment_id ",
+            "SELECT ",
+            refund_columns!(),
+            " FROM refund r JOIN payment p ON p.id = payment_id ",
             $rest
         )
     };
 }
 
-impl FromRow<'_, PgRow> for Refund {
-    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        Ok(Self {
-            id: row.try_get("id")?,
-            payment_id: row.try_get("payment_id")?,
-            booking_id: row.try_get("booking_id")?,
-            gateway: row.try_get("gateway")?,
-            amount: row.try_get("amount")?,
-            currency: row.try_get("currency")?,
-            status: row.try_get("status")?,
-            made_elsewhere: row.try_get("made_elsewhere")?,
-            reference: row.try_get("reference")?,
-            failure: row.try_get("failure")?,
-            created_at: row.try_get("created_at")?,
-            attempt: row.try_get("attempt")?,
-        })
+#[derive(sqlx::FromRow, sqlx::Type)]
+#[sqlx(type_name = "record")]
+pub(super) struct RefundRow {
+    id: Uuid,
+    payment_id: Uuid,
+    booking_id: BookingId,
+    gateway: Provider,
+    amount: Money,
+    currency: Currency,
+    status: RefundStatus,
+    made_elsewhere: bool,
+    reference: Option<Line>,
+    failure: Option<String>,
+    created_at: Moment,
+    attempt: i32,
+}
+
+impl From<RefundRow> for Refund {
+    fn from(row: RefundRow) -> Self {
+        Self {
+            id: row.id,
+            payment_id: row.payment_id,
+            booking_id: row.booking_id,
+            gateway: row.gateway,
+            amount: row.amount,
+            currency: row.currency,
+            status: row.status,
+            made_elsewhere: row.made_elsewhere,
+            reference: row.reference,
+            failure: row.failure,
+            created_at: row.created_at,
+            attempt: row.attempt,
+        }
     }
 }
 
 pub async fn get(db: &mut Db, id: Uuid) -> Result<Refund> {
-    let found = sqlx::query_as(select_refunds!("WHERE r.id = $1"))
-        .bind(id)
-        .fetch_optional(db)
-        .await?;
-    Ok(found.ok_or(Refusal::NotFound("refund"))?)
-}
-
-pub async fn of_payment(db: &mut Db, payment: Uuid) -> Result<Vec<Refund>> {
-    Ok(sqlx::query_as(select_refunds!(
-        "WHERE p.id = $1 ORDER BY r.created_at, r.id"
-    ))
-    .bind(payment)
-    .fetch_all(db)
-    .await?)
-}
-
-pub async fn of_booking(db: &mut Db, booking: BookingId) -> Result<Vec<Refund>> {
-    Ok(sqlx::query_as(select_refunds!(
-        "WHERE booking_id = $1 ORDER BY r.created_at, r.id"
-    ))
-    .bind(booking)
-    .fetch_all(db)
-    .await?)
+    let query = sqlx::query_as(select_refunds!("WHERE r.id = $1"));
+    let found: Option<RefundRow> = query.bind(id).fetch_optional(db).await?;
+    Ok(found.ok_or(Refusal::NotFound("refund"))?.into())
 }
 
 /// Oldest first.
@@ -82,28 +82,8 @@ pub async fn list(
     sql.push(" ORDER BY r.created_at, r.id LIMIT ")
         .push_bind(limit);
     // Planned for the status in hand, so that the index of open refunds is used.
-    Ok(sql.build_query_as().persistent(false).fetch_all(db).await?)
-}
-
-pub async fn save(db: &mut Db, refund: &Refund) -> Result<()> {
-    let query = sqlx::query(
-        "INSERT INTO refund VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-         ON CONFLICT (id) DO UPDATE SET amount = $3, status = $4, reference = $6, failure = $7, attempt = $9",
-    );
-    let query = query
-        .bind(refund.id)
-        .bind(refund.payment_id)
-        .bind(refund.amount)
-        .bind(refund.status)
-        .bind(refund.made_elsewhere);
-    query
-        .bind(&refund.reference)
-        .bind(&refund.failure)
-        .bind(refund.created_at)
-        .bind(refund.attempt)
-        .execute(db)
-        .await?;
-    Ok(())
+    let rows: Vec<RefundRow> = sql.build_query_as().persistent(false).fetch_all(db).await?;
+    Ok(rows.into_iter().map(Into::into).collect())
 }
 
 /// How many are owed, pending and failed.

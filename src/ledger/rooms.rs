@@ -8,7 +8,7 @@ use sqlx::{FromRow, Row};
 use super::error::refusing;
 use super::stored::{Doc, doc};
 use super::{Db, Result};
-use crate::domain::{Admission, Door, Id, Moment, Refusal, Room, RoomKey, RoomTerms};
+use crate::domain::{Door, Id, Moment, Refusal, Room, RoomKey, RoomTerms};
 
 /// A room as it is stored, and the time by Postgres's clock.
 pub struct Stored {
@@ -114,16 +114,6 @@ pub async fn delete(db: &mut Db, room: &Room) -> Result<()> {
         .execute(db)
         .await
         .map_err(refusing([("show_room", in_use)]))?;
-    Ok(())
-}
-
-pub async fn note_finish(db: &mut Db, admission: Admission) -> Result<()> {
-    let sql = "INSERT INTO room_finish VALUES ($1, $2) ON CONFLICT DO NOTHING";
-    sqlx::query(sql)
-        .bind(admission.room)
-        .bind(admission.place as i32)
-        .execute(db)
-        .await?;
     Ok(())
 }
 

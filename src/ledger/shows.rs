@@ -54,6 +54,11 @@ pub async fn get(db: &mut Db, id: &Id) -> Result<Option<Show>> {
         .await?)
 }
 
+pub async fn id_of(db: &mut Db, key: ShowKey) -> Result<Option<Id>> {
+    let query = sqlx::query_scalar("SELECT id FROM show WHERE key = $1");
+    Ok(query.bind(key).fetch_optional(db).await?)
+}
+
 pub async fn list(db: &mut Db, after: &str, limit: i64) -> Result<Vec<Show>> {
     let query = sqlx::query_as(select_shows!("WHERE s.id > $1 ORDER BY s.id LIMIT $2"));
     Ok(query.bind(after).bind(limit).fetch_all(db).await?)
@@ -195,6 +200,7 @@ pub async fn purge(db: &mut Db, key: ShowKey) -> Result<()> {
               payments AS (DELETE FROM payment WHERE booking_id IN (TABLE gone)),
               promos AS (DELETE FROM promo_use WHERE booking_id IN (TABLE gone)),
               events AS (DELETE FROM event WHERE booking_id IN (TABLE gone)),
+              places AS (DELETE FROM feed WHERE show_key = $1),
               waiting AS (DELETE FROM waitlist WHERE show_key = $1),
               scans AS (DELETE FROM scan WHERE booking_id IN (TABLE gone)),
               tickets AS (DELETE FROM ticket_seat WHERE show_key = $1)

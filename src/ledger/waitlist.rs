@@ -1,34 +1,47 @@
 //! Those who wait for cancelled seats.
 
-use sqlx::postgres::PgRow;
-use sqlx::types::Json;
-use sqlx::{FromRow, Row};
+use std::sync::Arc;
 
+use super::stored::{Doc, doc};
 use super::{Db, Result};
-use crate::domain::{Booking, BookingId, Contact, Line, ShowKey, UserId, WaitlistEntry};
+use crate::domain::{BookingId, Contact, Line, ShowKey, UserId, WaitlistEntry};
 
-impl FromRow<'_, PgRow> for WaitlistEntry {
-    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        Ok(Self {
-            id: row.try_get("id")?,
-            user_id: row.try_get("user_id")?,
-            count: row.try_get("count")?,
-            category: row.try_get("category")?,
-            contact: row
-                .try_get::<Option<Json<_>>, _>("contact")?
-                .map(|contact| contact.0),
-            offer: row.try_get("offer")?,
-        })
+#[derive(sqlx::FromRow)]
+struct EntryRow {
+    id: i64,
+    user_id: UserId,
+    count: i32,
+    category: Option<Line>,
+    contact: Option<Doc<Contact>>,
+    offer: Option<BookingId>,
+}
+
+impl From<EntryRow> for WaitlistEntry {
+    fn from(row: EntryRow) -> Self {
+        Self {
+            id: row.id,
+            user_id: row.user_id,
+            count: row.count,
+            category: row.category,
+            contact: row.contact.map(|contact| Arc::new(contact.0)),
+            offer: row.offer,
+        }
     }
 }
 
+macro_rules! select_entries {
+    ($rest:literal) => {
+        concat!(
+            "SELECT id, user_id, count, category, contact, offer FROM waitlist ",
+            $rest
+        )
+    };
+}
+
 pub async fn get(db: &mut Db, show: ShowKey, user: &UserId) -> Result<Option<WaitlistEntry>> {
-    let sql = "SELECT * FROM waitlist WHERE show_key = $1 AND user_id = $2";
-    Ok(sqlx::query_as(sql)
-        .bind(show)
-        .bind(user)
-        .fetch_optional(db)
-        .await?)
+    let query = sqlx::query_as(select_entries!("WHERE show_key = $1 AND user_id = $2"));
+    let row: Option<EntryRow> = query.bind(show).bind(user).fetch_optional(db).await?;
+    Ok(row.map(Into::into))
 }
 
 /// The first is at 1.
@@ -60,7 +73,7 @@ pub async fn put(
         .bind(user)
         .bind(count)
         .bind(category)
-        .bind(contact.map(Json))
+        .bind(contact.map(doc))
         .execute(db)
         .await?;
     Ok(())
@@ -78,35 +91,27 @@ pub async fn delete(db: &mut Db, entry: &WaitlistEntry) -> Result<bool> {
         > 0)
 }
 
-/// Locks the first waiting entry after `after` that seats of these categories, one a seat, would do for.
-pub async fn lock_next(
+/// Locks the first waiting entries after `after` that seats of these categories, one a seat, would
+/// do for.
+pub(super) async fn lock_next(
     db: &mut Db,
     show: ShowKey,
     after: i64,
     categories: &[&Line],
-) -> Result<Option<WaitlistEntry>> {
-    let query = sqlx::query_as(
-        "SELECT * FROM waitlist WHERE show_key = $1 AND offer IS NULL AND id > $2 AND count <= cardinality($3)
-             AND (category IS NULL OR count <= cardinality(array_positions($3, category)))
-         ORDER BY id LIMIT 1 FOR UPDATE",
-    );
-    Ok(query
+    limit: usize,
+) -> Result<Vec<WaitlistEntry>> {
+    let query = sqlx::query_as(select_entries!(
+        "WHERE show_key = $1 AND offer IS NULL AND id > $2 AND count <= cardinality($3)
+           AND (category IS NULL OR count <= cardinality(array_positions($3, category)))
+         ORDER BY id LIMIT $4 FOR UPDATE"
+    ));
+    let query = query
         .bind(show)
         .bind(after)
         .bind(categories)
-        .fetch_optional(db)
-        .await?)
-}
-
-pub async fn note_offer(db: &mut Db, entry: &WaitlistEntry, offer: &Booking) -> Result<()> {
-    let query = sqlx::query("UPDATE waitlist SET offer = $2, offer_until = $3 WHERE id = $1");
-    query
-        .bind(entry.id)
-        .bind(offer.id)
-        .bind(offer.fans_deadline())
-        .execute(db)
-        .await?;
-    Ok(())
+        .bind(limit as i64);
+    let rows: Vec<EntryRow> = query.fetch_all(db).await?;
+    Ok(rows.into_iter().map(Into::into).collect())
 }
 
 /// The seats that live offers hold.
@@ -124,17 +129,8 @@ pub async fn due_offers(db: &mut Db, limit: i64) -> Result<Vec<BookingId>> {
     Ok(sqlx::query_scalar(sql).bind(limit).fetch_all(db).await?)
 }
 
-/// Until it ends, if it has not.
-pub async fn watch_offer(db: &mut Db, offer: &Booking) -> Result<()> {
-    let query = sqlx::query(
-        "UPDATE waitlist SET offer_until = $4 WHERE show_key = $1 AND user_id = $2 AND offer = $3",
-    );
-    query
-        .bind(offer.show_key)
-        .bind(&offer.user_id)
-        .bind(offer.id)
-        .bind(offer.offer_ends_at())
-        .execute(db)
-        .await?;
+pub async fn erase_contact(db: &mut Db, user: &UserId) -> Result<()> {
+    let sql = "UPDATE waitlist SET contact = NULL WHERE user_id = $1 AND contact IS NOT NULL";
+    sqlx::query(sql).bind(user).execute(db).await?;
     Ok(())
 }

@@ -17,16 +17,10 @@ impl Live {
         withdrawn: Option<BookingId>,
     ) -> Result<()> {
         for rows in rows.chunks(SEATS_A_CALL) {
-            let mut packed = Vec::new();
+            let mut packed = withdrawn.unwrap_or(BookingId::NOBODY).0.as_bytes().to_vec();
             rows.iter().for_each(|row| pack_seat(row, &mut packed));
             self.call::<()>(&APPLY, &show.key, |command| {
-                command
-                    .arg(
-                        withdrawn
-                            .as_ref()
-                            .map_or(&[][..], |booking| booking.0.as_bytes()),
-                    )
-                    .arg(&packed);
+                command.arg(&packed);
                 for row in rows {
                     command.arg(row.seat);
                 }

@@ -1,13 +1,14 @@
 //! `hold.lua`.
 
+use smallvec::SmallVec;
 use uuid::Uuid;
 
 use super::script::HOLD;
 use super::{Error, Freshness, Live, LiveShow, Result};
-use crate::domain::{Bitmaps, BookingId, SeatNo};
+use crate::domain::{BookingId, SeatNo};
 
-/// Bounds a call's run time, and keeps its writes within what Lua can unpack.
-const MAX_FIELDS: usize = 1_200;
+/// A usual party's seats need no allocation.
+pub type Seats = SmallVec<[SeatNo; 4]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -19,61 +20,30 @@ pub enum Intent {
     Probe = b'p',
 }
 
-#[derive(Clone, Copy)]
-pub struct Attempt<'a> {
+/// A request for seats.
+pub struct Ask {
     pub intent: Intent,
     pub booking: BookingId,
-    pub seats: &'a [SeatNo],
+    pub seats: Seats,
 }
 
-/// The script's header says what each means.
+/// The script says what each means.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Answer {
-    Won,
-    Free,
+    Won {
+        are_new: bool,
+    },
+    CouldWin,
     OverCap,
-    Known,
-    Same(BookingId),
-    Rest {
+    MustRest {
         seconds: u32,
     },
+    Known,
+    Same(BookingId),
     Taken {
-        seats: Vec<SeatNo>,
+        seats: Seats,
         yours: Option<BookingId>,
     },
-}
-
-impl Answer {
-    fn parse(answer: &[u8]) -> Option<Self> {
-        let booking = |bytes| Uuid::from_slice(bytes).ok().map(BookingId);
-        Some(match answer {
-            b"won" => Self::Won,
-            b"free" => Self::Free,
-            b"limit" => Self::OverCap,
-            b"known" => Self::Known,
-            [b'r', b'e', b's', b't', ms @ ..] => Self::Rest {
-                seconds: str::from_utf8(ms)
-                    .ok()?
-                    .parse::<u32>()
-                    .ok()?
-                    .div_ceil(1_000),
-            },
-            [b's', b'a', b'm', b'e', owner @ ..] => Self::Same(booking(owner)?),
-            _ => {
-                let (yours, seats) = answer.strip_prefix(b"taken")?.split_at_checked(16)?;
-                let seats = str::from_utf8(seats)
-                    .ok()?
-                    .split(',')
-                    .skip(1)
-                    .map(|seat| seat.parse().ok());
-                let yours = booking(yours).filter(|&yours| yours != BookingId::NOBODY);
-                Self::Taken {
-                    seats: seats.collect::<Option<_>>()?,
-                    yours,
-                }
-            }
-        })
-    }
 }
 
 /// What the script needs of the show's terms.
@@ -83,69 +53,77 @@ pub struct Limits {
     pub hold_seconds: u32,
 }
 
-/// When the bitmaps are to come back with the answers.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mapping {
-    Never,
-    IfTaken,
-    Always,
-}
-
-pub struct Decisions {
-    pub freshness: Freshness,
-    pub answers: Vec<Answer>,
-    pub bitmaps: Option<Bitmaps>,
-}
-
 impl Live {
-    /// Answers as many of the attempts, from the first, as fit in one short call: none if the show needs a sync.
+    /// Answers as many of the asks, from the first, as fit in one short call: none if the show
+    /// needs a sync.
     pub async fn hold(
         &self,
         show: &LiveShow,
         limits: Limits,
-        mapping: Mapping,
-        attempts: impl Iterator<Item = Attempt<'_>> + Clone,
-    ) -> Result<Decisions> {
-        let attempts = attempts.scan(0, |fields, attempt| {
-            *fields += 1 + attempt.seats.len();
-            (*fields <= MAX_FIELDS).then_some(attempt)
-        });
-        let mut requests = Vec::with_capacity(64);
-        for attempt in attempts.clone() {
-            requests.push(attempt.intent as u8);
-            requests.extend(attempt.booking.0.as_bytes());
-            requests.extend((attempt.seats.len() as u16).to_be_bytes());
+        asks: &[Ask],
+    ) -> Result<(Freshness, Vec<Answer>)> {
+        let mut requests = Vec::with_capacity(8 + 19 * asks.len());
+        requests.extend(limits.cap.to_be_bytes());
+        requests.extend((1_000 * limits.hold_seconds).to_be_bytes());
+        for ask in asks {
+            requests.push(ask.intent as u8);
+            requests.extend(ask.booking.0.as_bytes());
+            requests.extend((ask.seats.len() as u16).to_be_bytes());
         }
-        let mut terms = [b"nta"[mapping as usize]; 13];
-        terms[..12].copy_from_slice(
-            [
-                limits.cap,
-                1_000 * limits.hold_seconds,
-                show.page_count as u32,
-            ]
-            .map(u32::to_be_bytes)
-            .as_flattened(),
-        );
-        let call = self.call::<Vec<Vec<u8>>>(&HOLD, &show.key, move |command| {
-            command.arg(&terms).arg(&requests);
-            for attempt in attempts.clone() {
-                command.arg(&attempt.booking.user_tag()).arg(attempt.seats);
+        let call = self.call::<(Vec<u8>, Vec<u8>)>(&HOLD, &show.key, |command| {
+            command.arg(&requests);
+            for ask in asks {
+                command.arg(&ask.booking.user_tag()).arg(&*ask.seats);
             }
         });
-        let mut reply = call.await?.into_iter();
-        let freshness = Freshness::parse(reply.next())?;
-        let bitmaps = reply
-            .next()
-            .zip(reply.next())
-            .filter(|(held, _)| !held.is_empty())
-            .map(|(held, sold)| Bitmaps { held, sold });
-        let answers = reply
-            .map(|answer| Answer::parse(&answer))
-            .collect::<Option<_>>();
-        Ok(Decisions {
-            freshness,
-            answers: answers.ok_or(Error::Malformed)?,
-            bitmaps,
-        })
+        let (freshness, packed) = call.await?;
+
+        let mut unread = &packed[..];
+        let mut answers = Vec::with_capacity(asks.len());
+        for ask in asks {
+            if unread.is_empty() {
+                break;
+            }
+            answers.push(read_answer(&mut unread, ask).ok_or(Error::Malformed)?);
+        }
+        Ok((Freshness::parse(Some(freshness))?, answers))
     }
+}
+
+fn read_answer(unread: &mut &[u8], ask: &Ask) -> Option<Answer> {
+    let answer = match unread.split_off_first()? {
+        b'n' => Answer::Won { are_new: true },
+        b'w' => Answer::Won { are_new: false },
+        b'f' => Answer::CouldWin,
+        b'l' => Answer::OverCap,
+        b'r' => {
+            let milliseconds = u32::from_be_bytes(unread.split_off(..4)?.try_into().ok()?);
+            Answer::MustRest {
+                seconds: milliseconds.div_ceil(1_000),
+            }
+        }
+        b'k' => Answer::Known,
+        b's' => Answer::Same(read_booking(unread)?),
+        b't' => {
+            let yours = Some(read_booking(unread)?).filter(|&id| id != BookingId::NOBODY);
+            let marks = unread.split_off(..ask.seats.len())?;
+            let taken = ask
+                .seats
+                .iter()
+                .zip(marks)
+                .filter(|&(_, &mark)| mark == b'x');
+            Answer::Taken {
+                seats: taken.map(|(&seat, _)| seat).collect(),
+                yours,
+            }
+        }
+        _ => return None,
+    };
+    Some(answer)
+}
+
+fn read_booking(unread: &mut &[u8]) -> Option<BookingId> {
+    Uuid::from_slice(unread.split_off(..16)?)
+        .ok()
+        .map(BookingId)
 }

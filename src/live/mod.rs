@@ -10,7 +10,7 @@ mod seatmap;
 mod sync;
 mod topology;
 
-pub use hold::{Answer, Attempt, Decisions, Intent, Limits, Mapping};
+pub use hold::{Answer, Ask, Intent, Limits, Seats};
 pub use link::Live;
 pub use record::{Freshness, LiveSeat, LiveShow};
 pub use room::{LiveRoom, Number};

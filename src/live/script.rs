@@ -8,40 +8,65 @@ use redis::{Cmd, ErrorKind, FromRedisValue, ServerErrorKind};
 
 use super::record::Key;
 use super::{Error, Live, Result};
+use crate::domain::timings;
 
 /// For this long after a call has timed out, the next ones on its key are refused at once.
 const REST_AFTER_TIMEOUT: Duration = Duration::from_millis(900);
 
 pub(super) struct Script {
-    source: &'static str,
+    source: String,
     sha: String,
     seconds: Histogram,
 }
 
 macro_rules! script {
-    ($name:literal, $flags:literal $(, $include:literal)*) => {
+    ($name:literal, $flags:literal) => {
         LazyLock::new(|| {
-            let source = concat!(
-                "#!lua flags=", $flags, "\n",
-
-                $(include_str!(concat!("../../lua/include/", $include, ".lua")),)*
+            Script::new(
+                $name,
+                $flags,
                 include_str!(concat!("../../lua/", $name, ".lua")),
-            );
-            let seconds = metrics::histogram!("hotseat_script_seconds", "script" => $name);
-            Script { source, sha: redis::Script::new(source).get_hash().into(), seconds }
+            )
         })
     };
 }
 
 // A Redis that is out of memory grants nothing, but goes on freeing seats and serving maps.
-pub(super) static HOLD: LazyLock<Script> = script!("hold", "", "show", "page", "bitmaps");
-pub(super) static APPLY: LazyLock<Script> = script!("apply", "allow-oom", "show", "page");
-pub(super) static SEATMAP: LazyLock<Script> =
-    script!("seatmap", "allow-oom", "show", "page", "bitmaps");
-pub(super) static SYNC_BEGIN: LazyLock<Script> = script!("sync_begin", "allow-oom", "show", "page");
-pub(super) static SYNC_FINISH: LazyLock<Script> = script!("sync_finish", "allow-oom", "show");
-pub(super) static INSPECT: LazyLock<Script> = script!("inspect", "no-writes", "show");
+pub(super) static HOLD: LazyLock<Script> = script!("hold", "");
+pub(super) static APPLY: LazyLock<Script> = script!("apply", "allow-oom");
+pub(super) static SEATMAP: LazyLock<Script> = script!("seatmap", "allow-oom");
+pub(super) static SYNC_BEGIN: LazyLock<Script> = script!("sync_begin", "allow-oom");
+pub(super) static SYNC_FINISH: LazyLock<Script> = script!("sync_finish", "allow-oom");
+pub(super) static INSPECT: LazyLock<Script> = script!("inspect", "no-writes");
 pub(super) static ROOM_JOIN: LazyLock<Script> = script!("room_join", "");
+
+impl Script {
+    fn new(name: &'static str, flags: &str, text: &str) -> Self {
+        let timings = format!(
+            "local GRANT_MS, FRESH_MS, AGEING_MS, LEASE_MS = {}, {}, {}, {}",
+            timings::GRANT.as_millis(),
+            timings::FRESH.as_millis(),
+            timings::AGEING.as_millis(),
+            timings::SYNC_LEASE.as_millis(),
+        );
+        let text = text
+            .replace("-- @include timings", &timings)
+            .replace(
+                "-- @include show",
+                include_str!("../../lua/include/show.lua"),
+            )
+            .replace(
+                "-- @include page",
+                include_str!("../../lua/include/page.lua"),
+            );
+        let source = format!("#!lua flags={flags}\n{text}");
+        Self {
+            sha: redis::Script::new(&source).get_hash().into(),
+            seconds: metrics::histogram!("hotseat_script_seconds", "script" => name),
+            source,
+        }
+    }
+}
 
 impl Error {
     pub(super) fn is_missing_script(&self) -> bool {
@@ -73,7 +98,7 @@ impl Live {
         let reply = match self.send(command("EVALSHA", &script.sha)).await {
             // EVAL is routed by its key and loads the script on that node.
             Err(error) if error.is_missing_script() => {
-                self.send(command("EVAL", script.source)).await
+                self.send(command("EVAL", &script.source)).await
             }
             reply => reply,
         };

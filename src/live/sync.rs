@@ -7,7 +7,7 @@ use crate::domain::Moment;
 pub struct SyncRun {
     epoch: Vec<u8>,
     began_at_ms: i64,
-    /// Each page's sum of versions when the pass began.
+    /// Each page's sum of versions when it began.
     pub page_versions: Vec<i64>,
 }
 
@@ -27,7 +27,7 @@ impl Live {
         }))
     }
 
-    /// Returns whether the show is now fresh. It is not if Redis lost it during the pass.
+    /// Returns whether the show is now fresh. It is not if Redis lost it meanwhile.
     pub async fn finish_sync(
         &self,
         show: &LiveShow,

@@ -1,34 +1,20 @@
-//! The services wired to their stores, and the loops that run beside them.
+//! The services wired to their stores, and the workers that run beside them.
 
 use std::sync::Arc;
-use std::time::Duration;
-
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
-use tokio::time::sleep;
 
 use super::booking::Bookings;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
 use super::notifications::{NotificationSetup, Notifications};
 use super::payments::{PaymentSetup, Payments};
-use super::relay::report_backlog;
 use super::room::Rooms;
+use super::supervisor::Worker;
 use super::tickets::Tickets;
 use super::waitlist::Waitlists;
+use super::{Stores, relay};
 use crate::domain::{RoomTokens, TicketCodes};
 use crate::gateway::Captcha;
 use crate::ledger::outbox::Queue;
-use crate::ledger::{self, Ledger};
-use crate::live::Live;
-
-const PROBE_EVERY: Duration = Duration::from_millis(250);
-
-#[derive(Clone)]
-pub struct Stores {
-    pub ledger: Ledger,
-    pub live: Arc<Live>,
-}
 
 pub struct Engine {
     pub stores: Stores,
@@ -119,81 +105,21 @@ impl Engine {
         }
     }
 
-    /// What a serving instance must keep running. None of them returns.
-    pub fn loops(&self) -> Vec<BoxFuture<'static, ()>> {
-        let mut loops = vec![
-            self.catalog.clone().follow_changes().boxed(),
-            self.bookings.clone().sweep().boxed(),
-            self.bookings.clone().wind_up_cancelled_shows().boxed(),
-            self.waitlists.clone().pass_on_offers().boxed(),
-            self.rooms.clone().follow_changes().boxed(),
-            self.rooms.clone().admit_fans().boxed(),
+    /// What a serving instance must keep running.
+    pub fn workers(&self) -> Vec<Worker> {
+        let queues = (self.payments.providers().map(Queue::Refunds))
+            .chain(self.notifications.queues().map(Queue::Deliveries))
+            .chain([Queue::CancelledShows]);
+        let mut workers = vec![
+            self.waitlists.worker(),
+            relay::backlog_worker(&self.stores.ledger, queues.map(Queue::name).collect()),
         ];
-        loops.extend(self.inventory.loops());
-        loops.extend(self.payments.loops());
-        loops.extend(self.notifications.loops());
-        let queues = self
-            .payments
-            .providers()
-            .map(Queue::Refunds)
-            .chain(self.notifications.queues().map(Queue::Deliveries));
-        loops.push(
-            report_backlog(
-                self.stores.ledger.clone(),
-                queues
-                    .chain([Queue::CancelledShows])
-                    .map(Queue::name)
-                    .collect(),
-            )
-            .boxed(),
-        );
-        loops
-    }
-}
-
-impl Stores {
-    /// Migrates if asked to. If Postgres is merely out of reach, marks it down and leaves that to
-    /// [`Self::watch`]; returns whether migrating is still owed.
-    pub async fn prepare(&self, migrate: bool) -> ledger::Result<bool> {
-        let result = if migrate {
-            self.ledger.migrate().await
-        } else {
-            self.ledger.ping().await
-        };
-        match result {
-            Err(error) if error.is_transient() => {
-                if self.ledger.is_up() {
-                    tracing::warn!(%error, "Postgres is down");
-                }
-                self.ledger.set_up(false);
-                Ok(migrate)
-            }
-            result => result.map(|()| false),
-        }
-    }
-
-    /// Keeps Postgres's health current. Returns only if an owed migration cannot be applied.
-    pub async fn watch(self, mut migration_owed: bool) -> ledger::Result<()> {
-        let probe = self.ledger.separate_pool(1, self.ledger.deadline());
-        loop {
-            migration_owed = migration_owed && self.prepare(true).await?;
-            if !migration_owed {
-                // One dropped connection is not an outage, but a hang is.
-                let result = match probe.probe().await {
-                    Err(ledger::Error::Sql(_)) => probe.probe().await,
-                    result => result,
-                };
-                match (&result, probe.is_up()) {
-                    (Ok(()), false) => tracing::info!("Postgres is up"),
-                    (Err(error), true) => tracing::warn!(%error, "Postgres is down"),
-                    _ => {}
-                }
-                probe.set_up(result.is_ok());
-            }
-            for (store, up) in [("postgres", probe.is_up()), ("redis", self.live.is_up())] {
-                metrics::gauge!("hotseat_store_up", "store" => store).set(u8::from(up));
-            }
-            sleep(PROBE_EVERY).await;
-        }
+        workers.extend(self.catalog.workers());
+        workers.extend(self.inventory.workers());
+        workers.extend(self.bookings.workers());
+        workers.extend(self.rooms.workers());
+        workers.extend(self.payments.workers());
+        workers.extend(self.notifications.workers());
+        workers
     }
 }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use tokio::sync::oneshot;
+
+use super::request_id;
 use crate::domain::Refusal;
 use crate::{ledger, live};
 
@@ -24,12 +27,18 @@ impl Error {
     pub const KEEPS_LOSING_THE_SHOW: Self = Self::Unavailable("Redis keeps losing the show");
 }
 
+impl From<oneshot::error::RecvError> for Error {
+    fn from(_: oneshot::error::RecvError) -> Self {
+        Self::Internal("the worker that had the request panicked".into())
+    }
+}
+
 impl From<ledger::Error> for Error {
     fn from(error: ledger::Error) -> Self {
         match error {
             ledger::Error::Refused(refusal) => refusal.into(),
             error if error.is_transient() => {
-                tracing::debug!(%error, "a query failed");
+                tracing::debug!(request_id = request_id::current().as_deref(), %error, "a query failed");
                 metrics::counter!("hotseat_store_errors_total", "store" => "postgres").increment(1);
                 Self::POSTGRES_DOWN
             }
@@ -43,7 +52,7 @@ impl From<live::Error> for Error {
         if error.is_bug() {
             return Self::Internal(error.to_string().into());
         }
-        tracing::debug!(%error, "a script failed");
+        tracing::debug!(request_id = request_id::current().as_deref(), %error, "a script failed");
         metrics::counter!("hotseat_store_errors_total", "store" => "redis").increment(1);
         Self::Unavailable(if error.is_out_of_memory() {
             "Redis is out of memory"

@@ -1,23 +1,29 @@
 //! The use cases: the only place where Redis and Postgres meet.
-//! Each subject owns its caches, transactions and background loops: catalog <- inventory <- booking <- payments,
-//! waitlist, tickets <- news. A room needs only the first two.
+//! Each subject owns its caches, queues and background workers. `docs/contributing.md` says which
+//! may use which.
 
 pub mod audit;
+mod batcher;
 pub mod booking;
 pub mod catalog;
 mod coalesced;
 mod engine;
 mod error;
 pub mod inventory;
+mod lookups;
 pub mod notifications;
 mod page;
 pub mod payments;
 mod relay;
+pub mod request_id;
 pub mod room;
+mod stores;
+pub mod supervisor;
 pub mod telemetry;
 pub mod tickets;
 pub mod waitlist;
 
-pub use engine::{Engine, Setup, Stores};
+pub use engine::{Engine, Setup};
 pub use error::{Error, Result};
 pub use page::{Page, Paging};
+pub use stores::Stores;

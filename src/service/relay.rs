@@ -1,14 +1,18 @@
 //! Works off the outbox.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use metrics::gauge;
+use parking_lot::Mutex;
 use tokio::time::sleep;
 
-use super::{Error, Result};
-use crate::ledger::Ledger;
+use super::Result;
+use super::supervisor::{Next, Worker, report_job};
 use crate::ledger::outbox::{self, Backlog, Job, Queue};
+use crate::ledger::{self, Db, Ledger};
 
 const JOBS_AT_ONCE: i64 = 16;
 const NOTE_TRIES: usize = 4;
@@ -32,89 +36,127 @@ pub(super) enum Step {
     Park(String),
 }
 
-pub(super) async fn relay(
+struct Relay {
+    ledger: Ledger,
+    queue: String,
+    lease: Duration,
+}
+
+/// Does `work` for each job of one queue.
+pub(super) fn worker<S, F>(
     ledger: &Ledger,
     queue: Queue<'_>,
-    work: impl AsyncFnOnce(&Job) -> Result<Step> + Copy,
-) {
-    let lease = if matches!(queue, Queue::Deliveries(_)) {
-        DELIVERY_LEASE
-    } else {
-        LEASE
+    service: &Arc<S>,
+    work: impl Fn(Arc<S>, Job) -> F + Copy + Send + Sync + 'static,
+) -> Worker
+where
+    S: Send + Sync + 'static,
+    F: Future<Output = Result<Step>> + Send + 'static,
+{
+    let lease = match queue {
+        Queue::Deliveries(_) => DELIVERY_LEASE,
+        Queue::Refunds(_) | Queue::CancelledShows => LEASE,
     };
-    loop {
-        let jobs = ledger
-            .run(async |db| outbox::claim(db, queue, JOBS_AT_ONCE, lease).await)
-            .await
-            .unwrap_or_default();
-        if jobs.is_empty() {
+    let relay = Arc::new(Relay {
+        ledger: ledger.clone(),
+        queue: queue.name(),
+        lease,
+    });
+    let service = service.clone();
+    Worker::new(queue.name(), IDLE_PAUSE, &relay, move |relay| {
+        let service = service.clone();
+        relay.work_off_some(move |job| work(service.clone(), job))
+    })
+}
+
+impl Relay {
+    async fn work_off_some<F: Future<Output = Result<Step>>>(
+        self: Arc<Self>,
+        work: impl Fn(Job) -> F,
+    ) -> Result<Next> {
+        let claim = self
+            .ledger
+            .run(async |db| outbox::claim(db, &self.queue, JOBS_AT_ONCE, self.lease).await);
+        let jobs = claim.await?;
+        let had_work = !jobs.is_empty();
+        join_all(
+            jobs.into_iter()
+                .map(|job| self.see_through(work(job.clone()), job)),
+        )
+        .await;
+        Ok(Next::now_if(had_work))
+    }
+
+    async fn see_through(&self, work: impl Future<Output = Result<Step>>, job: Job) {
+        let step = work.await.unwrap_or_else(|error| {
+            report_job(&self.queue, &error);
+            Step::Wait
+        });
+        // If the note is lost, the job comes up again when its lease ends.
+        for _ in 0..NOTE_TRIES {
+            let Err(error) = self
+                .ledger
+                .run(async |db| note(db, &job, &step).await)
+                .await
+            else {
+                return;
+            };
+            report_job(&self.queue, &error.into());
             sleep(IDLE_PAUSE).await;
         }
-        let mut running = Vec::new();
-        for job in jobs {
-            running.push(async move {
-                let step = work(&job).await.unwrap_or_else(|error| {
-                    report(&queue.name(), &error);
-                    Step::Wait
-                });
-                let note = || {
-                    ledger.run(async |db| match &step {
-                        Step::Done => outbox::finish(db, &job).await,
-                        Step::Continue => {
-                            outbox::postpone(db, &job, Some(Duration::ZERO), None).await
-                        }
-                        Step::Wait => {
-                            outbox::postpone(db, &job, Some(backoff(job.attempts)), None).await
-                        }
-                        Step::Failed(why) => {
-                            outbox::postpone(db, &job, Some(backoff(job.attempts)), Some(why)).await
-                        }
-                        Step::Park(why) => outbox::postpone(db, &job, None, Some(why)).await,
-                    })
-                };
-                // If that is lost, the job comes up again when its lease ends.
-                for _ in 0..NOTE_TRIES {
-                    let Err(error) = note().await else { break };
-                    report(&queue.name(), &error.into());
-                    sleep(IDLE_PAUSE).await;
-                }
-            });
-        }
-        join_all(running).await;
     }
 }
 
-/// `queues` are those that are reported even when empty.
-pub(super) async fn report_backlog(ledger: Ledger, mut queues: Vec<String>) {
-    loop {
-        if let Ok(backlog) = ledger.run(async |db| outbox::backlog(db).await).await {
-            let new: Vec<_> = backlog
+async fn note(db: &mut Db, job: &Job, step: &Step) -> ledger::Result<()> {
+    let later = Some(backoff(job.attempts));
+    match step {
+        Step::Done => outbox::finish(db, job).await,
+        Step::Continue => outbox::postpone(db, job, Some(Duration::ZERO), None).await,
+        Step::Wait => outbox::postpone(db, job, later, None).await,
+        Step::Failed(why) => outbox::postpone(db, job, later, Some(why)).await,
+        Step::Park(why) => outbox::postpone(db, job, None, Some(why)).await,
+    }
+}
+
+struct BacklogGauges {
+    ledger: Ledger,
+    /// Those that are reported even when empty.
+    queues: Mutex<BTreeSet<String>>,
+}
+
+pub(super) fn backlog_worker(ledger: &Ledger, queues: BTreeSet<String>) -> Worker {
+    let gauges = Arc::new(BacklogGauges {
+        ledger: ledger.clone(),
+        queues: Mutex::new(queues),
+    });
+    Worker::new(
+        "outbox_gauges",
+        REPORT_EVERY,
+        &gauges,
+        BacklogGauges::report,
+    )
+}
+
+impl BacklogGauges {
+    async fn report(self: Arc<Self>) -> Result<Next> {
+        let backlog = self
+            .ledger
+            .run(async |db| outbox::backlog(db).await)
+            .await?;
+        let mut queues = self.queues.lock();
+        queues.extend(backlog.iter().map(|found| found.queue.clone()));
+        let empty = Backlog::default();
+        for queue in queues.iter() {
+            let found = backlog
                 .iter()
-                .map(|found| found.queue.clone())
-                .filter(|queue| !queues.contains(queue))
-                .collect();
-            queues.extend(new);
-            for queue in &queues {
-                let empty = Backlog::default();
-                let found = backlog
-                    .iter()
-                    .find(|found| found.queue == *queue)
-                    .unwrap_or(&empty);
-                gauge!("hotseat_outbox_jobs", "queue" => queue.clone()).set(found.jobs as f64);
-                gauge!("hotseat_outbox_parked", "queue" => queue.clone()).set(found.parked as f64);
-                gauge!("hotseat_outbox_age_seconds", "queue" => queue.clone())
-                    .set(found.oldest_seconds);
-            }
+                .find(|found| found.queue == *queue)
+                .unwrap_or(&empty);
+            let labels = [("queue", queue.clone())];
+            gauge!("hotseat_outbox_jobs", &labels).set(found.jobs as f64);
+            gauge!("hotseat_outbox_parked", &labels).set(found.parked as f64);
+            gauge!("hotseat_outbox_age_seconds", &labels).set(found.oldest_seconds);
         }
-        sleep(REPORT_EVERY).await;
-    }
-}
-
-/// Outages show in the metrics, and would flood the log.
-pub(super) fn report(worker: &str, error: &Error) {
-    match error {
-        Error::Unavailable(_) => tracing::debug!(worker, %error, "a job has to wait"),
-        _ => tracing::error!(worker, %error, "a job failed"),
+        Ok(Next::AfterPause)
     }
 }
 

@@ -44,6 +44,26 @@ fn describe() {
         "Requests decided by one call of the hold script."
     );
     describe_histogram!(
+        "hotseat_change_seconds",
+        "Time to lock, load, decide and commit a batch of changes."
+    );
+    describe_histogram!(
+        "hotseat_change_batch_size",
+        "Changes to bookings in one batch."
+    );
+    describe_counter!(
+        "hotseat_changes_put_off_total",
+        "Times that a change was queued again, since someone else had its lock."
+    );
+    describe_counter!(
+        "hotseat_change_batches_split_total",
+        "Batches of changes that failed, and were tried again in halves."
+    );
+    describe_counter!(
+        "hotseat_worker_errors_total",
+        "Failures and panics of background work, by worker."
+    );
+    describe_histogram!(
         "hotseat_sync_seconds",
         "Time to sync one show from Postgres."
     );
@@ -62,7 +82,7 @@ fn describe() {
     );
     describe_counter!(
         "hotseat_expiries_total",
-        "Holds that the sweeper marked as expired."
+        "Holds that were recorded as expired."
     );
     describe_counter!(
         "hotseat_transitions_total",
@@ -121,7 +141,7 @@ fn describe() {
     describe_gauge!("hotseat_store_up", "Whether the store answers: 1 or 0.");
     describe_gauge!(
         "hotseat_queue_depth",
-        "Holds waiting for the script or for a commit."
+        "Holds waiting for the script or for a commit, and changes waiting for a writer."
     );
     describe_gauge!(
         "hotseat_active_shows",
@@ -132,6 +152,8 @@ fn describe() {
     // A counter that first appears at 1 shows no increase, so an alert would miss the first fault.
     for name in [
         "hotseat_backstop_refusals_total",
+        "hotseat_change_batches_split_total",
+        "hotseat_changes_put_off_total",
         "hotseat_expiries_total",
         "hotseat_internal_errors_total",
         "hotseat_room_admissions_total",

@@ -11,9 +11,9 @@ use utoipa::ToSchema;
 use super::booking::{BookingDetails, Bookings};
 use super::catalog::Catalog;
 use super::{Error, Result};
+use crate::domain::change::Action;
 use crate::domain::{
-    BookingId, Caller, Event, Id, Line, Refusal, ShowStatus, ShowWithLayout, Ticket, TicketFault,
-    TicketId,
+    BookingId, Caller, Id, Line, Refusal, ShowStatus, ShowWithLayout, Ticket, TicketFault, TicketId,
 };
 use crate::formats::{ShowNames, ticket_pdf};
 pub use crate::ledger::tickets::Attendance;
@@ -124,14 +124,8 @@ impl Tickets {
 
     /// A ticket that has been used stays used.
     pub async fn reissue(&self, caller: &Caller, id: TicketId) -> Result<Ticket> {
-        let reissuing = self
-            .bookings
-            .transition(caller, id.booking, async |db, locked| {
-                let reissued = locked.booking.reissue(&locked.show, id.seat)?;
-                tickets::set_issue(db, &locked.booking, id.seat).await?;
-                locked.record(db, reissued).await
-            });
-        ticket_of(reissuing.await?.0, id)
+        let action = Action::ReissueTicket(id.seat);
+        ticket_of(self.bookings.change(caller, id.booking, action).await?, id)
     }
 
     pub async fn check_in(&self, scan: &Scan) -> Result<CheckIn> {
@@ -182,17 +176,12 @@ impl Tickets {
     }
 
     pub async fn undo_check_in(&self, caller: &Caller, id: TicketId) -> Result<()> {
-        let undoing = self
-            .bookings
-            .transition(caller, id.booking, async |db, locked| {
-                locked.booking.require_ticket(id.seat)?;
-                let was_used = tickets::undo_check_in(db, locked.booking.show_key, id.seat).await?;
-                let undone = was_used.then(|| Event::CheckInUndone {
-                    seat: locked.show.layout.seat(id.seat).id.clone(),
-                });
-                locked.record_any(db, undone).await
-            });
-        undoing.await.map(drop)
+        let action = Action::UndoCheckIn(id.seat);
+        self.bookings
+            .writer
+            .submit(caller, id.booking, action)
+            .await
+            .map(drop)
     }
 
     pub async fn attendance(&self, show: &Id) -> Result<Attendance> {

@@ -12,12 +12,13 @@ use super::Result;
 use super::booking::{BookingDetails, Bookings};
 use super::catalog::Saved;
 use super::inventory::Inventory;
-use super::relay::report;
+use super::supervisor::{Next, Worker};
+use crate::domain::change::Action;
 use crate::domain::{
-    Booking, Caller, Contact, Line, MAX_BOOKING_SEATS, Mark, Refusal, Role, RoomTokens,
-    ShowWithLayout, Status, UserId, WaitlistEntry, WaitlistState, within,
+    Caller, Contact, Line, MAX_BOOKING_SEATS, Mark, Origin, Refusal, Role, RoomTokens,
+    ShowWithLayout, UserId, WaitlistEntry, WaitlistState, within,
 };
-use crate::ledger::{Ledger, bookings, waitlist};
+use crate::ledger::{Ledger, waitlist};
 
 const OFFERS_A_LOOK: i64 = 100;
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -67,26 +68,25 @@ impl Waitlists {
             let Some(entry) = waitlist::get(db, show.key, user).await? else {
                 return Ok(None);
             };
-            let seat = |booking: Booking| self.bookings.details(booking, show.clone());
-            Ok(Some(match entry.offer {
-                Some(offer) => WaitlistStanding {
-                    position: None,
-                    offer: bookings::get(db, offer).await?.map(seat),
-                    entry,
-                },
-                None if show.has_stopped_selling(Utc::now()) => WaitlistStanding {
-                    position: None,
-                    offer: None,
-                    entry,
-                },
-                None => WaitlistStanding {
-                    position: Some(waitlist::position(db, show.key, &entry).await?),
-                    offer: None,
-                    entry,
-                },
-            }))
+            let is_waiting = entry.offer.is_none() && !show.has_stopped_selling(Utc::now());
+            let mut position = None;
+            if is_waiting {
+                position = Some(waitlist::position(db, show.key, &entry).await?);
+            }
+            Ok(Some((entry, position)))
         });
-        Ok(read.await?)
+        let Some((entry, position)) = read.await? else {
+            return Ok(None);
+        };
+        let offer = match entry.offer {
+            Some(offer) => Some(self.bookings.find(&Caller::SYSTEM, offer).await?),
+            None => None,
+        };
+        Ok(Some(WaitlistStanding {
+            entry,
+            position,
+            offer,
+        }))
     }
 
     pub async fn get(&self, caller: &Caller, show: &ShowWithLayout) -> Result<WaitlistStanding> {
@@ -109,7 +109,7 @@ impl Waitlists {
             return Err(Refusal::WaitlistNotOpen("the show has no waitlist").into());
         }
         within("count", request.count, 1..=MAX_BOOKING_SEATS)?;
-        show.check_hold(request.count as usize, false, now)?;
+        show.check_hold(request.count as usize, Origin::Fan, now)?;
         if request.count > show.terms.max_seats_per_user {
             return Err(show.over_cap().into());
         }
@@ -127,14 +127,9 @@ impl Waitlists {
             }
             Some(standing) if standing.state() == WaitlistState::Waiting => false,
             ended => {
-                if caller.role != Role::Admin
-                    && let Some(pass) = self.room_tokens.admission_to(
-                        show,
-                        user,
-                        request.admission_token.as_deref(),
-                    )?
-                {
-                    pass.check_time(now)?;
+                if caller.role != Role::Admin {
+                    let token = request.admission_token.as_deref();
+                    self.room_tokens.require_admission(show, user, token, now)?;
                 }
                 self.check_too_few(show, request.count, category).await?;
                 if let Some(ended) = ended {
@@ -201,52 +196,30 @@ impl Waitlists {
 
     /// Does nothing to an entry that has been made an offer since it was read.
     async fn end(&self, standing: &WaitlistStanding) -> Result<()> {
-        if let Some(offer) = &standing.offer {
-            let declining =
-                self.bookings
-                    .transition(&Caller::SYSTEM, offer.booking.id, async |db, locked| {
-                        let is_open = locked.booking.status == Status::PendingPayment;
-                        let lapsed = locked.booking.lapse_offer(locked.now);
-                        let ended = if is_open && lapsed.is_none() {
-                            locked.booking.release()?
-                        } else {
-                            lapsed
-                        };
-                        locked.record_any(db, ended).await
-                    });
-            declining.await?;
+        if let Some(offer) = standing.entry.offer {
+            self.bookings
+                .writer
+                .submit(&Caller::SYSTEM, offer, Action::DeclineOffer)
+                .await?;
         }
-        Ok(self
-            .ledger
+        self.ledger
             .run(async |db| waitlist::delete(db, &standing.entry).await)
-            .await
-            .map(drop)?)
+            .await?;
+        Ok(())
     }
 
-    pub async fn pass_on_offers(self: Arc<Self>) {
-        loop {
-            let due = self
-                .ledger
-                .run(async |db| waitlist::due_offers(db, OFFERS_A_LOOK).await)
-                .await
-                .unwrap_or_default();
-            let mut is_behind = due.len() as i64 == OFFERS_A_LOOK;
-            for offer in due {
-                let lapsing =
-                    self.bookings
-                        .transition(&Caller::SYSTEM, offer, async |db, locked| {
-                            let lapsed = locked.booking.lapse_offer(locked.now);
-                            locked.record_any(db, lapsed).await?;
-                            waitlist::watch_offer(db, &locked.booking).await
-                        });
-                if let Err(error) = lapsing.await {
-                    report("waitlist", &error);
-                    is_behind = false;
-                }
-            }
-            if !is_behind {
-                tokio::time::sleep(LOOK_EVERY).await;
-            }
-        }
+    pub fn worker(self: &Arc<Self>) -> Worker {
+        Worker::new("offers", LOOK_EVERY, self, Self::end_due_offers)
+    }
+
+    /// Their seats go to the next fans on the list.
+    async fn end_due_offers(self: Arc<Self>) -> Result<Next> {
+        let due = self
+            .ledger
+            .run(async |db| waitlist::due_offers(db, OFFERS_A_LOOK).await)
+            .await?;
+        let has_more = due.len() as i64 == OFFERS_A_LOOK;
+        self.bookings.change_all(due, || Action::Expire).await?;
+        Ok(Next::now_if(has_more))
     }
 }

@@ -1,71 +1,83 @@
 //! An admin's hold. It is not part of the crowd, so it asks Postgres directly.
 
 use super::Bookings;
-use crate::domain::{
-    BestAvailable, Booking, BookingId, FreeSeats, Id, Money, Refusal, ShowWithLayout,
-};
-use crate::ledger::{self, blocks, holds, seats, shows};
-use crate::service::catalog::Saved;
-use crate::service::{Error, Result};
+use super::hold::{CheckedHold, HoldOutcome};
+use super::request::Wanted;
+use crate::domain::{BestAvailable, Booking, BookingId, FreeSeats, Refusal, SeatNo, SeatRow};
+use crate::ledger::{self, Db, blocks, holds, seats, shows};
+use crate::service::Result;
 
 impl Bookings {
-    /// `None` if someone else got the seats first.
-    pub(super) async fn find_at_box_office(
-        &self,
-        show: &ShowWithLayout,
-        draft: &Booking,
-        wanted: BestAvailable,
-        max_amount: Option<Money>,
-    ) -> Result<Option<Saved<Booking>>> {
-        if let Some(replay) = self.replay(draft).await? {
-            return Ok(Some(replay));
+    pub(super) async fn hold_at_box_office(&self, hold: &CheckedHold<'_>) -> Result<HoldOutcome> {
+        if let Some(refusal) = &hold.objection {
+            return self.replay_or_refuse(hold, refusal.clone()).await;
         }
-        let map = self.inventory.latest_seat_map(show).await?;
-        let mut draft = draft.clone();
-        let seats = FreeSeats::new(show.layout.clone(), &map.bitmaps).best(wanted, 0);
-        draft.seat_draft(show, seats.ok_or(Refusal::NotEnoughSeats)?);
-        draft.check_amount(max_amount)?;
-        match self.hold_at_box_office(show, &draft, None).await {
-            Err(Error::Refused(Refusal::SeatsUnavailable { .. })) => Ok(None),
-            made => made,
-        }
-    }
-
-    pub(super) async fn hold_at_box_office(
-        &self,
-        show: &ShowWithLayout,
-        draft: &Booking,
-        block: Option<&Id>,
-    ) -> Result<Option<Saved<Booking>>> {
-        let key = show.key;
-        let write = self.ledger.transact(async |db| {
-            shows::share_lock(db, key).await?;
-            if let Some(block) = block {
-                if !blocks::exists(db, key, block).await? {
-                    return Err(Refusal::NotFound("block").into());
-                }
-                let freed = seats::free(db, key, &draft.seats, BookingId::of_block(block)).await?;
-                show.require_all(&draft.seats, &freed)?;
-            }
-            let mut booking = draft.clone();
-            let rows = holds::commit(db, &[draft]).await?.take(&mut booking);
-            Ok((booking, rows.ok_or_else(|| show.unavailable(&[], None))?))
-        });
-        match write.await {
+        let seats = match &hold.wanted {
+            Wanted::Seats(seats) => seats.clone(),
+            Wanted::Best(best) => match self.first_request(hold).await? {
+                Some(first) => return Ok(HoldOutcome::Repeated(first)),
+                None => self.choose_at_box_office(hold, *best).await?,
+            },
+        };
+        match self
+            .ledger
+            .transact(async |db| commit(db, hold, &seats).await)
+            .await
+        {
             Ok((booking, rows)) => {
-                self.inventory.copy_now(show, &rows).await;
-                Ok(Some(Saved {
-                    created: true,
-                    item: booking,
-                }))
+                self.inventory.copy_now(&hold.show, &rows).await;
+                Ok(HoldOutcome::Made(booking))
             }
-            Err(ledger::Error::Refused(refusal)) if block.is_some() => {
-                Ok(Some(self.replay(draft).await?.ok_or(refusal)?))
+            Err(ledger::Error::Refused(refusal)) if hold.request.block_id.is_some() => {
+                self.replay_or_refuse(hold, refusal).await
             }
             Err(ledger::Error::Refused(Refusal::SeatsUnavailable { .. })) => {
-                self.explain_miss(show, draft, false).await
+                self.explain_miss(hold, &seats).await
             }
             Err(error) => Err(error.into()),
         }
     }
+
+    async fn choose_at_box_office(
+        &self,
+        hold: &CheckedHold<'_>,
+        best: BestAvailable,
+    ) -> Result<Vec<SeatNo>> {
+        let map = self.inventory.latest_seat_map(&hold.show).await?;
+        let mut free = FreeSeats::new(hold.show.layout.clone(), &map.bitmaps);
+        let seats = free.best(best, 0).ok_or(Refusal::NotEnoughSeats)?;
+        hold.show.check_amount(&seats, hold.request.max_amount)?;
+        Ok(seats)
+    }
+
+    async fn replay_or_refuse(
+        &self,
+        hold: &CheckedHold<'_>,
+        refusal: Refusal,
+    ) -> Result<HoldOutcome> {
+        let first = self.first_request(hold).await?;
+        Ok(HoldOutcome::Repeated(first.ok_or(refusal)?))
+    }
+}
+
+async fn commit(
+    db: &mut Db,
+    hold: &CheckedHold<'_>,
+    seats: &[SeatNo],
+) -> ledger::Result<(Booking, Vec<SeatRow>)> {
+    let show = &hold.show;
+    shows::share_lock(db, show.key).await?;
+    if let Some(block) = &hold.request.block_id {
+        if !blocks::exists(db, show.key, block).await? {
+            return Err(Refusal::NotFound("block").into());
+        }
+        let freed = seats::unblock(db, show.key, seats, BookingId::of_block(block)).await?;
+        show.require_all(seats, &freed)?;
+    }
+    let mut booking = hold.draft(seats);
+    let mut committed = holds::commit(db, &[&booking], false).await?;
+    let rows = committed
+        .take(&mut booking)
+        .ok_or_else(|| show.unavailable(&[]))?;
+    Ok((booking, rows))
 }

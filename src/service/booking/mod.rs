@@ -1,31 +1,33 @@
-//! The life of a booking: [`hold`] makes it, and every later change goes through [`transition`].
+//! The life of a booking: [`hold`] makes it, and every later change is a command to the [`writer`].
 
 mod box_office;
-mod cancel;
+mod bulk;
 mod changes;
-mod confirm;
 mod hold;
-mod offers;
-mod promos;
 mod reads;
-mod refunds;
 mod request;
-mod sweeper;
-mod transition;
+mod writer;
 
 use std::sync::Arc;
 
-pub use self::reads::{Filter, Record};
+use futures_util::FutureExt;
+
+pub use self::reads::{Filter, FullDetails};
 pub use self::request::HoldRequest;
-pub use self::transition::Transition;
+pub use self::writer::Writer;
 use super::catalog::Catalog;
 use super::inventory::Inventory;
-use crate::domain::{Booking, RoomTokens, ShowWithLayout, Ticket, TicketCodes};
-use crate::ledger::Ledger;
+use super::lookups::Lookups;
+use crate::domain::{Booking, BookingId, RoomTokens, ShowWithLayout, Ticket, TicketCodes};
+use crate::ledger::records::{self, FullRecord};
+use crate::ledger::{Ledger, bookings};
 
 pub struct Bookings {
+    pub writer: Arc<Writer>,
     ledger: Ledger,
     searches: Ledger,
+    by_id: Arc<Lookups<BookingId, Booking>>,
+    records: Arc<Lookups<BookingId, FullRecord>>,
     catalog: Arc<Catalog>,
     inventory: Arc<Inventory>,
     room_tokens: Arc<RoomTokens>,
@@ -48,8 +50,11 @@ impl Bookings {
         codes: TicketCodes,
     ) -> Self {
         Self {
+            writer: Arc::new(Writer::new(ledger, catalog.clone(), inventory.clone())),
             ledger: ledger.clone(),
             searches: ledger.separate_pool(1, reads::SEARCH_DEADLINE),
+            by_id: Lookups::new(ledger, |db, ids| bookings::get_many(db, ids).boxed()),
+            records: Lookups::new(ledger, |db, ids| records::get_many(db, ids).boxed()),
             catalog,
             inventory,
             room_tokens,

@@ -3,25 +3,23 @@
 use std::time::Duration;
 
 use compact_str::CompactString;
-use foldhash::HashMap;
 
 use super::{BookingDetails, Bookings};
+use crate::domain::change::Record;
 use crate::domain::{
     Booking, BookingId, Caller, HistoryEntry, Id, Line, Payment, Reference, Refund, Refusal, Role,
     Status, UserId,
 };
+use crate::ledger;
 use crate::ledger::bookings::{self, Search};
-use crate::ledger::{self, events, payments, refunds, tickets};
 use crate::service::page::timed_cursor;
 use crate::service::{Page, Paging, Result};
-
-const MAX_HISTORY: i64 = 200;
 
 /// An admin's filter may have to go through every booking there is.
 pub(super) const SEARCH_DEADLINE: Duration = Duration::from_secs(30);
 
 /// A booking with all that has happened to it.
-pub struct Record {
+pub struct FullDetails {
     pub details: BookingDetails,
     pub payments: Vec<Payment>,
     pub refunds: Vec<Refund>,
@@ -39,48 +37,42 @@ pub struct Filter {
 
 impl Bookings {
     pub async fn find(&self, caller: &Caller, id: BookingId) -> Result<BookingDetails> {
-        let booking = self
-            .ledger
-            .run(async |db| bookings::get(db, id).await)
-            .await?;
-        self.seat(
-            booking
-                .filter(|booking| caller.may_see(&booking.user_id))
-                .ok_or(Refusal::NotFound("booking"))?,
-        )
-        .await
+        let found = self
+            .by_id
+            .get(id)
+            .await?
+            .filter(|booking| caller.may_see(&booking.user_id));
+        self.with_its_show(found.ok_or(Refusal::NotFound("booking"))?)
+            .await
     }
 
-    async fn seat(&self, booking: Booking) -> Result<BookingDetails> {
-        let show = self
-            .catalog
-            .show_with_key(&booking.show_id, booking.show_key)
-            .await?;
+    async fn with_its_show(&self, booking: Booking) -> Result<BookingDetails> {
+        let show = self.catalog.show_with_key(booking.show_key).await?;
         Ok(self.details(booking, show))
     }
 
-    pub async fn record(&self, caller: &Caller, id: BookingId) -> Result<Record> {
-        let mut details = self.find(caller, id).await?;
-        let read = self.ledger.run(async |db| {
-            if !details.tickets.is_empty() {
-                let used: HashMap<_, _> = tickets::check_ins(db, &details.booking, false)
-                    .await?
-                    .into_iter()
-                    .collect();
-                details.tickets.iter_mut().for_each(|ticket| {
-                    ticket.checked_in_at = used.get(&ticket.id.seat).copied().flatten()
-                });
-            }
-            let payments = payments::of_booking(db, id).await?;
-            let refunds = refunds::of_booking(db, id).await?;
-            Ok(Record {
-                details,
-                payments,
-                refunds,
-                history: events::history(db, id, MAX_HISTORY).await?,
-            })
-        });
-        Ok(read.await?)
+    pub async fn find_in_full(&self, caller: &Caller, id: BookingId) -> Result<FullDetails> {
+        let found = (self.records.get(id).await?)
+            .filter(|found| caller.may_see(&found.record.booking.user_id))
+            .ok_or(Refusal::NotFound("booking"))?;
+        let Record {
+            booking,
+            payments,
+            refunds,
+        } = found.record;
+        let mut details = self.with_its_show(booking).await?;
+        for ticket in &mut details.tickets {
+            let place = found
+                .check_ins
+                .binary_search_by_key(&ticket.id.seat, |&(seat, _)| seat);
+            ticket.checked_in_at = place.ok().map(|place| found.check_ins[place].1);
+        }
+        Ok(FullDetails {
+            details,
+            payments,
+            refunds,
+            history: found.history,
+        })
     }
 
     /// Newest first. Only an admin sees beyond one user's.
@@ -129,7 +121,7 @@ impl Bookings {
             .run(async |db| bookings::search(db, &search).await)
             .await?
         {
-            found.push(self.seat(booking).await?);
+            found.push(self.with_its_show(booking).await?);
         }
         Ok(Page::new(found, search.limit, |last| {
             timed_cursor(last.booking.created_at, last.booking.id)

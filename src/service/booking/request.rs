@@ -5,7 +5,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::domain::{
-    BestAvailable, Contact, Id, Line, MAX_BOOKING_SEATS, Refusal, SeatNo, ShowWithLayout,
+    BestAvailable, Contact, Id, Layout, Line, MAX_BOOKING_SEATS, Refusal, SeatNo, ShowWithLayout,
     fingerprint, within,
 };
 
@@ -37,68 +37,77 @@ pub struct HoldRequest {
     pub block_id: Option<Id>,
 }
 
-pub(super) struct Wanted {
-    /// None yet, for a wish.
-    pub seats: Vec<SeatNo>,
-    pub wish: Option<BestAvailable>,
-    pub fingerprint: i64,
+pub(super) enum Wanted {
+    /// In layout order.
+    Seats(Vec<SeatNo>),
+    Best(BestAvailable),
 }
 
 impl HoldRequest {
     pub(super) fn wanted(&self, show: &ShowWithLayout) -> Result<Wanted, Refusal> {
-        let Self {
-            together,
-            section,
-            category,
-            accessible,
-            block_id,
-            ..
-        } = self;
-        let describes_seats =
-            together.is_some() || section.is_some() || category.is_some() || accessible.is_some();
+        let describes_seats = self.together.is_some()
+            || self.section.is_some()
+            || self.category.is_some()
+            || self.accessible.is_some();
         match (&self.seats, self.count) {
-            (Some(seats), None) if !describes_seats => {
-                let seats = show.choose(seats)?;
-                Ok(Wanted {
-                    fingerprint: fingerprint(&show.id, &seats, block_id.as_ref()),
-                    seats,
-                    wish: None,
-                })
-            }
-            (None, Some(count)) if block_id.is_none() => {
-                within("count", count, 1..=MAX_BOOKING_SEATS)?;
-                let find_section = |name: &Line| {
-                    show.layout.section(name).ok_or_else(|| {
-                        Refusal::invalid(format!("section: this show has none called {name}"))
-                    })
-                };
-                let wish = BestAvailable {
-                    count,
-                    together: together.unwrap_or(true),
-                    section: section.as_ref().map(find_section).transpose()?,
-                    category: category
-                        .as_ref()
-                        .map(|name| show.layout.find_category(name))
-                        .transpose()?,
-                    accessible: accessible.unwrap_or(false).into(),
-                };
-                // No seat's number is negative, so this is no list of seats.
-                let parts = [
-                    -(count as i32),
-                    wish.together.into(),
-                    wish.section.map_or(-1, |section| section as i32),
-                    wish.category.map_or(-1, i32::from),
-                    wish.accessible as i32,
-                ];
-                Ok(Wanted {
-                    seats: vec![],
-                    wish: Some(wish),
-                    fingerprint: fingerprint(&show.id, &parts, None),
-                })
+            (Some(seats), None) if !describes_seats => show.choose(seats).map(Wanted::Seats),
+            (None, Some(count)) if self.block_id.is_none() => {
+                self.best(&show.layout, count).map(Wanted::Best)
             }
             _ => Err(Refusal::invalid(
-                "send either `seats`, or `count` with any of `together`, `section`, `category` and `accessible`",
+                "send either `seats`, or `count` with any of `together`, `section`, `category` and \
+                 `accessible`",
             )),
+        }
+    }
+
+    fn best(&self, layout: &Layout, count: u32) -> Result<BestAvailable, Refusal> {
+        within("count", count, 1..=MAX_BOOKING_SEATS)?;
+        let find_section = |name: &Line| {
+            let unknown = || Refusal::invalid(format!("section: this show has none called {name}"));
+            layout.section(name).ok_or_else(unknown)
+        };
+        let find_category = |name: &Line| layout.find_category(name);
+        Ok(BestAvailable {
+            count,
+            together: self.together.unwrap_or(true),
+            section: self.section.as_ref().map(find_section).transpose()?,
+            category: self.category.as_ref().map(find_category).transpose()?,
+            accessible: self.accessible.unwrap_or(false).into(),
+        })
+    }
+}
+
+impl Wanted {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Seats(seats) => seats.len(),
+            Self::Best(best) => best.count as usize,
+        }
+    }
+
+    /// None, if they are yet to be chosen.
+    pub fn named_seats(&self) -> &[SeatNo] {
+        match self {
+            Self::Seats(seats) => seats,
+            Self::Best(_) => &[],
+        }
+    }
+
+    pub fn fingerprint(&self, show: &Id, block: Option<&Id>) -> i64 {
+        match self {
+            Self::Seats(seats) => fingerprint(show, seats, block),
+            Self::Best(best) => {
+                // No seat's number is negative, so this is no list of seats.
+                let parts = [
+                    -(best.count as i32),
+                    best.together.into(),
+                    best.section.map_or(-1, |section| section as i32),
+                    best.category.map_or(-1, i32::from),
+                    best.accessible as i32,
+                ];
+                fingerprint(show, &parts, None)
+            }
         }
     }
 }

@@ -11,12 +11,14 @@ use foldhash::fast::RandomState;
 use parking_lot::RwLock;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{OptionsBuilder, Weighter};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 
 use super::Catalog;
 use crate::domain::{Id, Layout, LayoutKey, Refusal, Show, ShowKey, ShowWithLayout};
 use crate::ledger::{self, shows, stored, venues};
+use crate::service::Result;
 use crate::service::coalesced::Coalesced;
+use crate::service::supervisor::{Next, Worker};
 
 const MAX_SHOWS: usize = 20_000;
 /// About 100 MB.
@@ -29,12 +31,14 @@ const TIDY_EVERY: Duration = Duration::from_secs(60);
 
 pub(super) struct ShowCache {
     shows: Cache<Id, Option<Arc<Show>>>,
+    /// A key never moves to another id.
+    ids: Cache<ShowKey, Id>,
     layouts: Cache<LayoutKey, Arc<Layout>, BySeats>,
     /// A hash of every id that was ever published, so that any other is refused without a query.
     published: RwLock<HashSet<u64>>,
     hasher: RandomState,
     revision: AtomicI64,
-    polls: Coalesced<bool>,
+    polls: Coalesced<Result<()>>,
 }
 
 #[derive(Clone)]
@@ -57,6 +61,7 @@ impl Default for ShowCache {
         let options = options.expect("both capacities are set");
         Self {
             shows: Cache::new(MAX_SHOWS),
+            ids: Cache::new(MAX_SHOWS),
             layouts: Cache::with_options(
                 options,
                 BySeats,
@@ -106,36 +111,38 @@ impl Catalog {
         Box::pin(self.load_show(id)).await
     }
 
-    /// The house of a booking, even if this instance has yet to hear that the show was published anew.
-    pub async fn show_with_key(&self, id: &Id, key: ShowKey) -> ledger::Result<ShowWithLayout> {
-        match self.show(id).await {
-            Ok(show) if show.key == key => Ok(show),
-            _ => {
-                self.cache.note_change(id);
-                let show = self.show(id).await?;
-                if show.key == key {
-                    Ok(show)
-                } else {
-                    Err(Refusal::NotFound("show").into())
-                }
-            }
+    /// The show of a booking, even if this instance has yet to hear that it was published anew.
+    pub async fn show_with_key(&self, key: ShowKey) -> ledger::Result<ShowWithLayout> {
+        let load = async {
+            let id = Box::pin(self.loads.run(async |db| shows::id_of(db, key).await)).await?;
+            id.ok_or(ledger::Error::from(Refusal::NotFound("show")))
+        };
+        let id = self.cache.ids.get_or_insert_async(&key, load).await?;
+        if let Ok(show) = self.show(&id).await
+            && show.key == key
+        {
+            return Ok(show);
+        }
+        self.cache.note_change(&id);
+        let show = self.show(&id).await?;
+        if show.key == key {
+            Ok(show)
+        } else {
+            Err(Refusal::NotFound("show").into())
         }
     }
 
     /// As Postgres has it now, for news that must not go out with old terms.
     pub async fn latest_show(&self, id: &Id) -> ledger::Result<ShowWithLayout> {
-        if self.poll().await {
-            self.show(id).await
-        } else {
-            Err(ledger::Error::Unresponsive)
-        }
+        self.poll().await.map_err(|_| ledger::Error::Unresponsive)?;
+        self.show(id).await
     }
 
     async fn load_show(&self, id: &Id) -> ledger::Result<ShowWithLayout> {
         let known =
             || self.cache.was_published(id) && !matches!(self.cache.shows.get(id), Some(None));
         // Another instance may have published it a moment ago.
-        if !known() && !self.poll().await {
+        if !known() && self.poll().await.is_err() {
             return Err(ledger::Error::Unresponsive);
         }
         if !known() {
@@ -150,6 +157,7 @@ impl Catalog {
             .get_or_insert_async(id, load)
             .await?
             .ok_or(Refusal::NotFound("show"))?;
+        self.cache.ids.insert(show.key, id.clone());
         let layout = self.layout(show.venue.layout_key).await?;
         Ok(ShowWithLayout::new(show, layout))
     }
@@ -171,13 +179,13 @@ impl Catalog {
         self.cache.layouts.get_or_insert_async(&key, load).await
     }
 
-    /// Takes in every change that was committed before the call. Returns whether that worked.
-    async fn poll(&self) -> bool {
+    /// Takes in every change that was committed before the call.
+    async fn poll(&self) -> Result<()> {
         let read = self.cache.polls.since(Instant::now(), async |previous| {
             if let Some(previous) = previous {
                 sleep_until(previous.began + POLL_GAP).await;
             }
-            self.read_changes().await.is_ok()
+            Ok(self.read_changes().await?)
         });
         read.await
     }
@@ -199,15 +207,22 @@ impl Catalog {
         }
     }
 
-    pub async fn follow_changes(self: Arc<Self>) {
-        let mut tidied = Instant::now();
-        loop {
-            // What is cached is all there is to serve while Postgres is down.
-            if self.poll().await && tidied.elapsed() > TIDY_EVERY {
-                self.cache.drop_finished();
-                tidied = Instant::now();
-            }
-            sleep(POLL_EVERY).await;
+    pub fn workers(self: &Arc<Self>) -> [Worker; 2] {
+        [
+            Worker::new("catalog", POLL_EVERY, self, Self::follow_changes),
+            Worker::new("catalog_tidying", TIDY_EVERY, self, Self::tidy),
+        ]
+    }
+
+    async fn follow_changes(self: Arc<Self>) -> Result<Next> {
+        self.poll().await.map(|()| Next::AfterPause)
+    }
+
+    async fn tidy(self: Arc<Self>) -> Result<Next> {
+        // What is cached is all there is to serve while Postgres is down.
+        if self.loads.is_up() {
+            self.cache.drop_finished();
         }
+        Ok(Next::AfterPause)
     }
 }

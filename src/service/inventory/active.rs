@@ -1,29 +1,35 @@
 //! What an instance keeps for each show that is in use.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use metrics::gauge;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::hold_batcher::HoldBatcher;
-use super::seat_chooser::SeatChooser;
+use super::hold_batcher::{self, HoldBatcher};
+use super::hot_shows::Demand;
 use super::{Frame, Inventory, SeatMap};
-use crate::domain::{Id, SeatRow, ShowKey, ShowWithLayout};
+use crate::domain::{Id, SeatChooser, SeatRow, ShowKey, ShowWithLayout};
 use crate::live::LiveShow;
 use crate::service::Result;
 use crate::service::coalesced::Coalesced;
+use crate::service::supervisor::Next;
 
-const TICK: Duration = Duration::from_secs(1);
+pub(super) const TICK: Duration = Duration::from_secs(1);
 const IDLE_TICKS: u32 = 60;
 
 pub(super) struct ActiveShow {
     pub id: Id,
     pub key: ShowKey,
     pub live: LiveShow,
-    pub gate: Mutex<HoldBatcher>,
-    pub seat_chooser: Mutex<SeatChooser>,
+    pub asks: HoldBatcher,
+    pub demand: Mutex<Demand>,
+    pub chooser: Mutex<SeatChooser>,
+    pub readings: Coalesced<Result<()>>,
+    pub surveys: Coalesced<Result<()>>,
     /// While anyone watches the show.
     pub frames: Mutex<Option<watch::Sender<Arc<Frame>>>>,
     /// Winners in the commit queue.
@@ -36,24 +42,32 @@ pub(super) struct ActiveShow {
     idle_ticks: AtomicU32,
 }
 
+impl ActiveShow {
+    fn new(show: &ShowWithLayout) -> Self {
+        Self {
+            id: show.id.clone(),
+            key: show.key,
+            live: LiveShow::new(show),
+            asks: HoldBatcher::new(&hold_batcher::BOUNDS),
+            demand: Mutex::default(),
+            chooser: Mutex::default(),
+            readings: Coalesced::default(),
+            surveys: Coalesced::default(),
+            frames: Mutex::default(),
+            queued: AtomicUsize::new(0),
+            uncopied: Mutex::default(),
+            syncs: Coalesced::default(),
+            refreshing: AtomicBool::new(false),
+            map: Coalesced::default(),
+            idle_ticks: AtomicU32::new(0),
+        }
+    }
+}
+
 impl Inventory {
     pub(super) fn active(&self, show: &ShowWithLayout) -> Arc<ActiveShow> {
-        let Ok(active) = self.active.get_or_insert_with(&show.key, || {
-            Ok::<_, std::convert::Infallible>(Arc::new(ActiveShow {
-                id: show.id.clone(),
-                key: show.key,
-                live: LiveShow::new(show),
-                gate: Mutex::default(),
-                seat_chooser: Mutex::new(SeatChooser::new(show.layout.clone())),
-                frames: Mutex::default(),
-                queued: AtomicUsize::new(0),
-                uncopied: Mutex::default(),
-                syncs: Coalesced::default(),
-                refreshing: AtomicBool::new(false),
-                map: Coalesced::default(),
-                idle_ticks: AtomicU32::new(0),
-            }))
-        });
+        let make = || Ok::<_, Infallible>(Arc::new(ActiveShow::new(show)));
+        let Ok(active) = self.active.get_or_insert_with(&show.key, make);
         // Read first: a store on every request would bounce the cache line between cores.
         if active.idle_ticks.load(Relaxed) != 0 {
             active.idle_ticks.store(0, Relaxed);
@@ -62,29 +76,24 @@ impl Inventory {
     }
 
     /// Reports the queues, and forgets the shows that nobody has asked about for a minute.
-    pub(super) async fn watch_activity(self: Arc<Self>) {
-        loop {
-            self.active
-                .retain(|_, active| active.idle_ticks.fetch_add(1, Relaxed) < IDLE_TICKS);
-            let mut waiting = 0;
-            let mut watchers = 0;
-            for (_, active) in self.active.iter() {
-                let mut gate = active.gate.lock();
-                gate.asked.end_second();
-                gate.won.end_second();
-                waiting += gate.len();
-                watchers += active
-                    .frames
-                    .lock()
-                    .as_ref()
-                    .map_or(0, watch::Sender::receiver_count);
-            }
-            metrics::gauge!("hotseat_queue_depth", "queue" => "script").set(waiting as f64);
-            metrics::gauge!("hotseat_queue_depth", "queue" => "commit")
-                .set(self.queue.len() as f64);
-            metrics::gauge!("hotseat_watchers").set(watchers as f64);
-            metrics::gauge!("hotseat_active_shows").set(self.active.len() as f64);
-            tokio::time::sleep(TICK).await;
+    pub(super) async fn review_activity(self: Arc<Self>) -> Result<Next> {
+        self.active
+            .retain(|_, active| active.idle_ticks.fetch_add(1, Relaxed) < IDLE_TICKS);
+        let mut waiting = 0;
+        let mut watchers = 0;
+        for (_, active) in self.active.iter() {
+            active.demand.lock().end_second();
+            waiting += active.asks.len();
+            watchers += active
+                .frames
+                .lock()
+                .as_ref()
+                .map_or(0, watch::Sender::receiver_count);
         }
+        gauge!("hotseat_queue_depth", "queue" => "script").set(waiting as f64);
+        gauge!("hotseat_queue_depth", "queue" => "commit").set(self.winners.len() as f64);
+        gauge!("hotseat_watchers").set(watchers as f64);
+        gauge!("hotseat_active_shows").set(self.active.len() as f64);
+        Ok(Next::AfterPause)
     }
 }

@@ -5,9 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Inventory;
-use crate::domain::{
-    BookingId, Id, MAX_LAYOUT_SEATS, Refusal, SeatNo, SeatRow, SeatState, ShowWithLayout,
-};
+use crate::domain::{BookingId, Id, MAX_LAYOUT_SEATS, Refusal, SeatNo, SeatRow, ShowWithLayout};
 use crate::ledger::{self, Db, blocks, seats, shows};
 use crate::service::catalog::Saved;
 use crate::service::{Page, Paging, Result};
@@ -33,7 +31,7 @@ impl Inventory {
         let wanted = show.layout.resolve(seat_ids, MAX_LAYOUT_SEATS)?;
         let write = self.bulk.transact(async |db| {
             let (created, mut rows) = keep_only(db, show, &id, &wanted).await?;
-            let claimed = seats::claim(db, key, &wanted, owner, SeatState::Blocked).await?;
+            let claimed = seats::block(db, key, &wanted, owner).await?;
             show.require_all(&wanted, &claimed)?;
             rows.extend(claimed);
             Ok((created, rows))
@@ -95,7 +93,7 @@ async fn keep_only(
     others.retain(|seat| kept.binary_search(seat).is_err());
     Ok((
         created,
-        seats::free(db, key, &others, BookingId::of_block(id)).await?,
+        seats::unblock(db, key, &others, BookingId::of_block(id)).await?,
     ))
 }
 

@@ -1,19 +1,18 @@
 //! Telling Redis what Postgres has committed. A copy that is lost is sent again by the next sync.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures_util::future::join_all;
 
 use super::Inventory;
 use super::active::ActiveShow;
+use crate::domain::timings::GATHER_COPIES;
 use crate::domain::{BookingId, SeatNo, SeatRow, SeatState, ShowWithLayout};
 use crate::ledger::seats;
+use crate::service::supervisor::Next;
 use crate::service::{Error, Result};
 
-/// Grants keep a new hold's seats meanwhile, so only seat maps wait for this.
-const GATHER: Duration = Duration::from_millis(110);
-const TICK: Duration = Duration::from_millis(5);
 const TRIES: usize = 3;
 
 impl Inventory {
@@ -21,52 +20,56 @@ impl Inventory {
     pub async fn copy_now(&self, show: &ShowWithLayout, rows: &[SeatRow]) {
         let active = self.active(show);
         self.copy(&active, rows, None).await;
-        active.seat_chooser.lock().note(rows);
+        active.chooser.lock().note_rows(rows);
     }
 
-    /// For new holds, which are sent together.
-    pub(super) fn copy_soon(&self, active: Arc<ActiveShow>, mut rows: Vec<SeatRow>) {
+    /// For seats that Redis keeps for their owner meanwhile, so that only seat maps wait for this.
+    pub fn copy_soon(&self, show: &ShowWithLayout, rows: Vec<SeatRow>) {
+        self.gather_copies(self.active(show), rows);
+    }
+
+    pub(super) fn gather_copies(&self, active: Arc<ActiveShow>, rows: Vec<SeatRow>) {
         let mut uncopied = active.uncopied.lock();
-        if uncopied.is_empty() {
-            std::mem::swap(&mut *uncopied, &mut rows);
-            drop(uncopied);
+        let is_first = uncopied.is_empty();
+        uncopied.extend(rows);
+        drop(uncopied);
+        if is_first {
             self.gathering
                 .lock()
-                .push_back((Instant::now() + GATHER, active));
-        } else {
-            uncopied.extend(rows);
+                .push_back((Instant::now() + GATHER_COPIES, active));
         }
     }
 
-    /// The shows that fall due in one tick share a task, and a pipeline.
-    pub(super) async fn copy_in_time(self: Arc<Self>) {
-        loop {
-            tokio::time::sleep(TICK).await;
-            self.copy_due(Instant::now());
-        }
+    pub(super) async fn copy_what_is_due(self: Arc<Self>) -> Result<Next> {
+        self.copy_due(Instant::now());
+        Ok(Next::AfterPause)
     }
 
+    /// The shows that fall due together share a task, and so a write to Redis.
     fn copy_due(self: &Arc<Self>, by: Instant) {
         let mut gathering = self.gathering.lock();
         let due = gathering.partition_point(|(at, _)| *at <= by);
         if due > 0 {
             let this = self.clone();
-            let shows = gathering.drain(..due).collect::<Vec<_>>();
+            let shows: Vec<_> = gathering.drain(..due).collect();
             self.copying.spawn(async move {
                 join_all(shows.iter().map(|(_, active)| this.copy_gathered(active))).await
             });
         }
     }
 
-    /// Waits until Redis has been told of every hold that was committed.
+    /// Waits until Redis has been told of everything that was committed.
     pub async fn flush_copies(self: &Arc<Self>) {
-        self.copy_due(Instant::now() + GATHER);
+        self.copy_due(Instant::now() + GATHER_COPIES);
         self.copying.close();
         self.copying.wait().await;
     }
 
     pub(super) async fn copy_gathered(&self, active: &ActiveShow) {
-        let rows = std::mem::take(&mut *active.uncopied.lock());
+        let mut rows = std::mem::take(&mut *active.uncopied.lock());
+        // A seat that was held and then sold needs only its latest row.
+        rows.sort_unstable_by_key(|row| (row.seat, -row.version));
+        rows.dedup_by_key(|row| row.seat);
         self.copy(active, &rows, None).await;
     }
 
@@ -83,7 +86,7 @@ impl Inventory {
             .await?;
         let active = self.active(show);
         self.copy(&active, &rows, Some(booking)).await;
-        active.seat_chooser.lock().note(&rows);
+        active.chooser.lock().note_rows(&rows);
         let taken = rows
             .iter()
             .filter(|row| row.state != SeatState::Free && row.owner != booking);

@@ -10,17 +10,31 @@ use crate::domain::Id;
 const WEIGHT: f32 = 0.2;
 
 #[derive(Default)]
-pub(super) struct Rate {
+pub(super) struct Demand {
+    asked: Rate,
+    won: Rate,
+}
+
+impl Demand {
+    pub fn add(&mut self, asked: usize, won: usize) {
+        self.asked.this_second += asked as u32;
+        self.won.this_second += won as u32;
+    }
+
+    pub fn end_second(&mut self) {
+        self.asked.end_second();
+        self.won.end_second();
+    }
+}
+
+#[derive(Default)]
+struct Rate {
     this_second: u32,
     per_second: f32,
 }
 
 impl Rate {
-    pub fn add(&mut self, count: usize) {
-        self.this_second += count as u32;
-    }
-
-    pub fn end_second(&mut self) {
+    fn end_second(&mut self) {
         self.per_second +=
             WEIGHT * (std::mem::take(&mut self.this_second) as f32 - self.per_second);
     }
@@ -43,14 +57,12 @@ pub struct HotShow {
 impl Inventory {
     pub fn hottest(&self, limit: usize) -> Vec<HotShow> {
         let shows = self.active.iter().map(|(_, active)| {
-            let gate = active.gate.lock();
-            let holds_per_second = gate.asked.rounded();
-            let won_per_second = gate.won.rounded();
+            let demand = active.demand.lock();
             HotShow {
                 show_id: active.id.clone(),
-                holds_per_second,
-                won_per_second,
-                waiting: gate.len(),
+                holds_per_second: demand.asked.rounded(),
+                won_per_second: demand.won.rounded(),
+                waiting: active.asks.len(),
             }
         });
         let mut shows: Vec<_> = shows.filter(|show| show.holds_per_second > 0.0).collect();

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashMap;
@@ -11,12 +10,10 @@ use tokio::time::Instant;
 
 use super::Inventory;
 use super::active::ActiveShow;
+use crate::domain::timings::MAP_MAX_AGE;
 use crate::domain::{Bitmaps, Counts, Layout, SeatNo, ShowWithLayout};
 use crate::live::Freshness;
 use crate::service::{Error, Result};
-
-/// With the time for which new holds gather, this keeps a map within 250 ms of the truth.
-const MAX_AGE: Duration = Duration::from_millis(100);
 
 pub struct SeatMap {
     /// Whose prices the views show.
@@ -66,10 +63,10 @@ impl SeatMap {
 
 impl Inventory {
     pub async fn seat_map(self: &Arc<Self>, show: &ShowWithLayout) -> Result<Arc<SeatMap>> {
-        self.map_since(show, Instant::now() - MAX_AGE).await
+        self.map_since(show, Instant::now() - MAP_MAX_AGE).await
     }
 
-    /// One that shows every hold that this instance has acknowledged.
+    /// One that shows every change that this instance has acknowledged.
     pub async fn latest_seat_map(self: &Arc<Self>, show: &ShowWithLayout) -> Result<Arc<SeatMap>> {
         self.copy_gathered(&self.active(show)).await;
         self.map_since(show, Instant::now()).await

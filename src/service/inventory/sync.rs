@@ -11,6 +11,7 @@ use super::active::ActiveShow;
 use crate::domain::{Show, ShowWithLayout};
 use crate::ledger::seats;
 use crate::live::{Freshness, LiveShow};
+use crate::service::supervisor::survive;
 use crate::service::{Error, Result};
 
 const PAGES_A_QUERY: usize = 32;
@@ -36,7 +37,7 @@ impl Inventory {
             let active = active.clone();
             tokio::spawn(async move {
                 // If it fails the mark lapses, and the next request says why.
-                _ = this.sync(&active, Freshness::Ageing).await;
+                survive("sync", this.sync(&active, Freshness::Ageing)).await;
                 active.refreshing.store(false, Relaxed);
             });
         }
@@ -45,7 +46,7 @@ impl Inventory {
     pub(super) async fn sync(&self, active: &ActiveShow, found: Freshness) -> Result<()> {
         let run = active.syncs.since(Instant::now(), async |_| {
             for _ in 0..TRIES {
-                if self.run(active, found).await? {
+                if self.sync_once(active, found).await? {
                     return Ok(());
                 }
             }
@@ -55,7 +56,7 @@ impl Inventory {
     }
 
     /// Returns whether the show is fresh.
-    async fn run(&self, active: &ActiveShow, found: Freshness) -> Result<bool> {
+    async fn sync_once(&self, active: &ActiveShow, found: Freshness) -> Result<bool> {
         if !self.syncs.is_up() {
             return Err(Error::POSTGRES_DOWN);
         }

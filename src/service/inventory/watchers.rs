@@ -16,6 +16,7 @@ use crate::domain::ShowWithLayout;
 use crate::ledger;
 use crate::service::Result;
 use crate::service::catalog::Catalog;
+use crate::service::supervisor::survive;
 
 const READ_EVERY: Duration = Duration::from_millis(80);
 /// Keeps proxies from closing a quiet stream, and finds the watchers that have gone.
@@ -61,10 +62,16 @@ impl Inventory {
         let mut frames = active.frames.lock();
         let frames = frames.get_or_insert_with(|| {
             let frames = watch::Sender::new(Frame::new(0, map.clone(), map));
-            tokio::spawn(
-                self.clone()
-                    .broadcast(catalog.clone(), active.clone(), frames.clone()),
-            );
+            let broadcast = self
+                .clone()
+                .broadcast(catalog.clone(), active.clone(), frames.clone());
+            let active = active.clone();
+            tokio::spawn(async move {
+                if survive("watchers", broadcast).await.is_none() {
+                    // Ends the streams, whose clients then begin again.
+                    active.frames.lock().take();
+                }
+            });
             frames
         });
         Ok(frames.subscribe())

@@ -1,7 +1,7 @@
-//! Reading the feed, looking after deliveries, and erasing contact details.
+//! Reading the feed, and looking after deliveries.
 
 use super::{Delivery, DeliveryStatus, Notifications};
-use crate::domain::{PublishedEvent, UserId};
+use crate::domain::PublishedEvent;
 use crate::ledger::{deliveries, feed};
 use crate::service::{Page, Paging, Result};
 
@@ -46,13 +46,6 @@ impl Notifications {
         Ok(self
             .ledger
             .run(async |db| deliveries::discard(db, id).await)
-            .await?)
-    }
-
-    pub async fn erase_contact(&self, user: &UserId) -> Result<()> {
-        Ok(self
-            .ledger
-            .transact(async |db| deliveries::erase_contact(db, user).await)
             .await?)
     }
 }

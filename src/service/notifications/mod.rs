@@ -7,16 +7,15 @@ mod send;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
-
 use super::booking::Bookings;
 use super::catalog::Catalog;
-use super::relay::report;
+use super::supervisor::{Next, Worker};
 use super::tickets::Tickets;
+use super::{Result, relay};
 use crate::domain::Contact;
 pub use crate::ledger::deliveries::{Delivery, DeliveryStatus};
-use crate::ledger::{self, Db, Ledger, feed, outbox};
+use crate::ledger::outbox::{self, NewDelivery, Queue};
+use crate::ledger::{self, Db, Ledger, Patience, feed};
 use crate::notify::{Channel, Endpoint, Sender};
 
 const EVENTS_A_STEP: i64 = 1_000;
@@ -35,7 +34,7 @@ pub struct NotificationSetup {
 pub struct Notifications {
     /// For callers.
     ledger: Ledger,
-    workers: Ledger,
+    background: Ledger,
     catalog: Arc<Catalog>,
     bookings: Arc<Bookings>,
     tickets: Arc<Tickets>,
@@ -52,7 +51,7 @@ impl Notifications {
     ) -> Self {
         Self {
             ledger: ledger.clone(),
-            workers: ledger.separate_pool(3, ledger.deadline()),
+            background: ledger.separate_pool(3, ledger.deadline()),
             catalog,
             bookings,
             tickets,
@@ -60,15 +59,19 @@ impl Notifications {
         }
     }
 
-    pub fn loops(self: &Arc<Self>) -> Vec<BoxFuture<'static, ()>> {
-        let messages =
-            (0..self.setup.senders.len()).map(|sender| self.clone().send_messages(sender).boxed());
-        let webhooks = (0..self.setup.endpoints.len())
-            .map(|endpoint| self.clone().send_webhooks(endpoint).boxed());
-        messages
-            .chain(webhooks)
-            .chain([self.clone().publish_events().boxed()])
-            .collect()
+    pub fn workers(self: &Arc<Self>) -> Vec<Worker> {
+        let mut workers = vec![Worker::new("events", PAUSE, self, Self::publish_events)];
+        for (index, sender) in self.setup.senders.iter().enumerate() {
+            let queue = Queue::Deliveries(sender.channel().into());
+            let send = move |this: Arc<Self>, job| this.send_message(index, job);
+            workers.push(relay::worker(&self.background, queue, self, send));
+        }
+        for (index, endpoint) in self.setup.endpoints.iter().enumerate() {
+            let queue = Queue::Deliveries(&endpoint.name);
+            let send = move |this: Arc<Self>, job| this.send_webhook(index, job);
+            workers.push(relay::worker(&self.background, queue, self, send));
+        }
+        workers
     }
 
     pub fn queues(&self) -> impl Iterator<Item = &str> {
@@ -106,37 +109,41 @@ impl Notifications {
         .map(Into::into)
     }
 
-    async fn publish_events(self: Arc<Self>) {
-        loop {
-            let published = self
-                .workers
-                .transact(async |db| self.publish_some(db).await)
-                .await;
-            if published.map_err(|error| report("events", &error.into())) != Ok(EVENTS_A_STEP) {
-                tokio::time::sleep(PAUSE).await;
-            }
-        }
+    async fn publish_events(self: Arc<Self>) -> Result<Next> {
+        let publish = self
+            .background
+            .transact_by_index(Patience::Long, async |db| self.publish_some(db).await);
+        Ok(Next::now_if(publish.await? >= EVENTS_A_STEP))
     }
 
+    /// Returns how many.
     async fn publish_some(&self, db: &mut Db) -> ledger::Result<i64> {
-        let events = feed::place_new(db, EVENTS_A_STEP).await?;
-        let mut jobs = Vec::new();
-        for event in &events {
-            jobs.extend(self.endpoints().map(|queue| (queue, event.position)));
-            if let Some(contact) = event
-                .contact
-                .as_ref()
-                .filter(|_| event.doc.is_told_to_the_fan())
-            {
-                jobs.extend(
-                    self.channels_to(contact)
-                        .map(|queue| (queue, event.position)),
-                );
+        let Some(placed) = feed::place_new(db, EVENTS_A_STEP).await? else {
+            return Ok(0);
+        };
+        let mut deliveries = Vec::new();
+        for queue in self.endpoints() {
+            let positions = placed.positions.clone();
+            deliveries.extend(positions.map(|position| NewDelivery {
+                queue,
+                position,
+                booking: None,
+            }));
+        }
+        for told in placed
+            .for_fans
+            .iter()
+            .filter(|told| told.event.is_told_to_the_fan())
+        {
+            for queue in self.channels_to(&told.contact) {
+                deliveries.push(NewDelivery {
+                    queue,
+                    position: told.position,
+                    booking: Some(told.booking),
+                });
             }
         }
-        if !jobs.is_empty() {
-            outbox::add_deliveries(db, &jobs).await?;
-        }
-        Ok(events.len() as i64)
+        outbox::add_deliveries(db, &deliveries).await?;
+        Ok(placed.positions.count() as i64)
     }
 }

@@ -3,55 +3,42 @@
 use std::sync::Arc;
 
 use super::Notifications;
-use crate::domain::{Contact, Event, PublishedEvent};
+use crate::domain::{Caller, Contact, Event, PublishedEvent, Refusal};
 use crate::formats::letter::Letter;
-use crate::ledger::outbox::{Job, Queue};
-use crate::ledger::{bookings, feed};
+use crate::ledger::feed;
+use crate::ledger::outbox::Job;
 use crate::notify::{Channel, Message, Undelivered};
 use crate::service::booking::BookingDetails;
-use crate::service::relay::{Step, relay};
+use crate::service::relay::Step;
 use crate::service::tickets::Tickets;
 use crate::service::{Error, Result};
 
 impl Notifications {
-    pub(super) async fn send_webhooks(self: Arc<Self>, endpoint: usize) {
-        let this = &*self;
+    pub(super) async fn send_webhook(self: Arc<Self>, endpoint: usize, job: Job) -> Result<Step> {
         let endpoint = &self.setup.endpoints[endpoint];
-        let send = async move |job: &Job| {
-            let Some(event) = this.event_of(job).await? else {
-                return Ok(Step::Done);
-            };
-            Ok(this.conclude(&endpoint.name, job, endpoint.send(&event).await))
+        let Some(event) = self.event_of(&job).await? else {
+            return Ok(Step::Done);
         };
-        relay(&this.workers, Queue::Deliveries(&endpoint.name), send).await;
+        Ok(self.conclude(&endpoint.name, &job, endpoint.send(&event).await))
     }
 
-    pub(super) async fn send_messages(self: Arc<Self>, sender: usize) {
-        let this = &*self;
-        let sender = &*self.setup.senders[sender];
-        let send = async move |job: &Job| {
-            let sent = match this.write(job, sender.channel()).await {
-                Ok(Some(message)) => sender.send(message).await,
-                Ok(None) => return Ok(Step::Done),
-                Err(Error::Internal(why)) => Err(Undelivered {
-                    why: format!("hotseat could not write it: {why}"),
-                    is_final: false,
-                }),
-                Err(outage) => return Err(outage),
-            };
-            Ok(this.conclude(sender.channel().into(), job, sent))
+    pub(super) async fn send_message(self: Arc<Self>, sender: usize, job: Job) -> Result<Step> {
+        let sender = &self.setup.senders[sender];
+        let sent = match self.write(&job, sender.channel()).await {
+            Ok(Some(message)) => sender.send(message).await,
+            Ok(None) => return Ok(Step::Done),
+            Err(Error::Internal(why)) => Err(Undelivered {
+                why: format!("hotseat could not write it: {why}"),
+                is_final: false,
+            }),
+            Err(outage) => return Err(outage),
         };
-        relay(
-            &this.workers,
-            Queue::Deliveries(sender.channel().into()),
-            send,
-        )
-        .await;
+        Ok(self.conclude(sender.channel().into(), &job, sent))
     }
 
     async fn event_of(&self, job: &Job) -> Result<Option<PublishedEvent>> {
         Ok(self
-            .workers
+            .background
             .run(async |db| feed::at(db, job.subject.parse().unwrap_or_default()).await)
             .await?)
     }
@@ -68,12 +55,13 @@ impl Notifications {
         else {
             return Ok(None);
         };
-        let Some(booking) = self
-            .workers
-            .run(async |db| bookings::get(db, booking_id).await)
-            .await?
-        else {
-            return Ok(None);
+        let BookingDetails {
+            booking,
+            mut show,
+            tickets,
+        } = match self.bookings.find(&Caller::SYSTEM, booking_id).await {
+            Err(Error::Refused(Refusal::NotFound(_))) => return Ok(None),
+            found => found?,
         };
         let is_reachable = |to: &Contact| {
             if channel == Channel::Email {
@@ -82,14 +70,13 @@ impl Notifications {
                 to.phone.is_some()
             }
         };
-        let Some(to) = booking.extras.contact.clone().filter(is_reachable) else {
+        let Some(to) = booking.contact.as_deref().cloned().filter(is_reachable) else {
             return Ok(None);
         };
-        let show = match entry.event {
-            Event::ShowMoved { .. } => self.catalog.latest_show(&show_id).await?,
-            _ => self.catalog.show(&show_id).await?,
-        };
-        let names = Tickets::names(&self.workers, &show_id).await?;
+        if matches!(entry.event, Event::ShowMoved { .. }) {
+            show = self.catalog.latest_show(&show_id).await?;
+        }
+        let names = Tickets::names(&self.background, &show_id).await?;
         let Some(letter) = Letter::about(
             &entry.event,
             &booking,
@@ -101,7 +88,6 @@ impl Notifications {
         };
         let tickets_pdf = match (channel, entry.event) {
             (Channel::Email, Event::Confirmed { .. } | Event::ShowMoved { .. }) => {
-                let BookingDetails { show, tickets, .. } = self.bookings.details(booking, show);
                 Some(self.tickets.print(names, show, tickets).await?)
             }
             _ => None,

@@ -4,9 +4,10 @@ use chrono::Utc;
 use reqwest::header::HeaderMap;
 
 use super::{Payments, Result};
-use crate::domain::{Caller, Money, Payment, Provider, RefundStatus, Refusal};
-use crate::gateway::{Capture, Notice};
-use crate::ledger::payments;
+use crate::domain::change::Action;
+use crate::domain::{Capture, Line, Money, Payment, Provider, RefundStatus, Refusal};
+use crate::gateway::Notice;
+use crate::ledger::payments::Mention;
 
 impl Payments {
     /// An error makes the gateway send the event again.
@@ -34,11 +35,7 @@ impl Payments {
                 }
             }
             Some(Notice::RefundsChanged { reference }) => {
-                if let Some(payment) = self
-                    .ledger
-                    .run(async |db| payments::find(db, provider, &reference, None).await)
-                    .await?
-                {
+                if let Some(payment) = self.find(provider, &reference).await? {
                     // The refund may have overtaken the news of the payment itself.
                     let payment = self.ask_gateway(payment).await?.0;
                     self.sync_refunds(&payment).await?;
@@ -49,18 +46,33 @@ impl Payments {
         Ok(())
     }
 
+    /// By the gateway's id of it or of its charge.
+    pub(super) async fn find(
+        &self,
+        gateway: Provider,
+        reference: &Line,
+    ) -> Result<Option<Payment>> {
+        self.by_mention
+            .get(Mention {
+                gateway,
+                reference: reference.clone(),
+                id: None,
+            })
+            .await
+    }
+
     /// `None` if it is another shop's on the same account, whatever id that shop put on it.
     pub(super) async fn payment_of(
         &self,
         provider: Provider,
         capture: &Capture,
     ) -> Result<Option<Payment>> {
-        let found = self
-            .ledger
-            .run(async |db| {
-                payments::find(db, provider, &capture.reference, capture.payment_id).await
-            })
-            .await?;
+        let mention = Mention {
+            gateway: provider,
+            reference: capture.reference.clone(),
+            id: capture.payment_id,
+        };
+        let found = self.by_mention.get(mention).await?;
         Ok(found.filter(|payment| {
             payment
                 .reference
@@ -91,7 +103,6 @@ impl Payments {
             .await
     }
 
-    /// What counts is what was captured, even if that is not what was asked for.
     async fn settle(
         &self,
         payment: Payment,
@@ -101,29 +112,15 @@ impl Payments {
         if payment.outcome.is_some() {
             return Ok(payment);
         }
-        let id = payment.id;
-        let Capture {
-            reference,
-            charge,
-            amount,
-            currency,
-            ..
-        } = capture;
-        let settling = self.bookings.settle(
-            &Caller::SYSTEM,
-            payment.booking_id,
-            is_refunded,
-            async move |db, _| {
-                let mut payment = payments::get(db, id).await?;
-                if payment.outcome.is_none() {
-                    payment.reference = Some(reference.clone());
-                    payment.charge = Some(charge.clone());
-                    payment.amount = *amount;
-                    payment.currency = *currency;
-                }
-                Ok(payment)
+        let capture = Box::new(capture.clone());
+        self.change(
+            &payment,
+            Action::Capture {
+                payment: payment.id,
+                capture,
+                is_refunded,
             },
-        );
-        Ok(settling.await?.1)
+        )
+        .await
     }
 }

@@ -4,23 +4,26 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 use futures_util::future::join_all;
 use uuid::Uuid;
 
 use super::{Error, Payments, Result};
-use crate::domain::{Booking, Caller, Moment, Payment, PaymentStatus, Provider, Refusal, Status};
+use crate::domain::change::Action;
+use crate::domain::{Caller, Moment, Payment, Provider, Refusal};
 use crate::gateway::Progress;
 use crate::ledger::payments;
 use crate::service::booking::BookingDetails;
-use crate::service::relay::report;
+use crate::service::supervisor::{Next, report_job};
 
 const CHECKS_AT_ONCE: i64 = 16;
-const IDLE_PAUSE: Duration = Duration::from_millis(500);
+pub(super) const IDLE_PAUSE: Duration = Duration::from_millis(500);
 /// Also the wait after a check that failed.
 const LEASE: Duration = Duration::from_secs(10);
-/// Razorpay may authorise a failed payment days later. After this, that is left to webhooks and `reconcile`.
-const WATCHED_FOR: TimeDelta = TimeDelta::days(7);
+
+pub(super) fn worker_name(gateway: Provider) -> String {
+    format!("payment_checks_{}", gateway.name())
+}
 
 impl Payments {
     /// The fan is back from paying.
@@ -56,38 +59,21 @@ impl Payments {
         }
     }
 
-    /// Ever less often, but always when the fan's time runs out.
-    pub(super) fn next_check(
-        &self,
-        payment: &Payment,
-        booking: &Booking,
-        now: Moment,
-    ) -> Option<Moment> {
-        let age = now - payment.created_at;
-        let next = (now + self.setup.check_after).max(now + age / 2);
-        let deadline = Some(booking.fans_deadline())
-            .filter(|&deadline| deadline > now && booking.status == Status::PendingPayment);
-        (age < WATCHED_FOR).then(|| deadline.map_or(next, |deadline| deadline.min(next)))
-    }
-
-    pub(super) async fn check_overdue(self: Arc<Self>, gateway: Provider) {
-        loop {
-            let due = self
-                .ledger
-                .run(async |db| payments::claim_due(db, gateway, CHECKS_AT_ONCE, LEASE).await)
-                .await
-                .unwrap_or_default();
-            if due.is_empty() {
-                tokio::time::sleep(IDLE_PAUSE).await;
-            }
-            for error in join_all(due.into_iter().map(|payment| self.follow_up(payment)))
-                .await
+    pub(super) async fn check_overdue(self: Arc<Self>, gateway: Provider) -> Result<Next> {
+        let claim = self
+            .ledger
+            .run(async |db| payments::claim_due(db, gateway, CHECKS_AT_ONCE, LEASE).await);
+        let results = join_all(
+            claim
+                .await?
                 .into_iter()
-                .filter_map(Result::err)
-            {
-                report("payment_checks", &error);
-            }
+                .map(|payment| self.follow_up(payment)),
+        )
+        .await;
+        for error in results.iter().filter_map(|result| result.as_ref().err()) {
+            report_job(&worker_name(gateway), error);
         }
+        Ok(Next::now_if(!results.is_empty()))
     }
 
     async fn follow_up(&self, payment: Payment) -> Result<()> {
@@ -108,7 +94,7 @@ impl Payments {
                 .await;
         }
         let id = payment.id;
-        let next = self.next_check(&payment, &booking, now);
+        let next = payment.next_check(&booking, self.setup.check_after, now);
         let look_again = async || {
             Ok(self
                 .ledger
@@ -139,32 +125,12 @@ impl Payments {
         }
     }
 
-    /// Frees the booking's seats if its time is up and this was its last open payment.
     async fn abandon(&self, payment: &Payment, check_at: Option<Moment>) -> Result<()> {
-        let abandoning =
-            self.bookings
-                .transition(&Caller::SYSTEM, payment.booking_id, async |db, locked| {
-                    let mut all = payments::of_booking(db, payment.booking_id).await?;
-                    if let Some(stored) = all
-                        .iter_mut()
-                        .find(|stored| stored.id == payment.id && stored.outcome == payment.outcome)
-                    {
-                        stored.check_at = check_at;
-                        if stored.outcome.is_none() {
-                            stored.status = PaymentStatus::Abandoned;
-                        }
-                        payments::save(db, stored).await?;
-                    }
-                    let is_waiting = all.iter().any(|other| {
-                        other.status == PaymentStatus::Open && other.gateway.is_gateway()
-                    });
-                    let expired = if is_waiting {
-                        None
-                    } else {
-                        locked.booking.stop_waiting_for_payment(locked.now)
-                    };
-                    locked.record_any(db, expired).await
-                });
-        abandoning.await.map(drop)
+        let action = Action::AbandonPayment {
+            payment: payment.id,
+            seen: payment.outcome,
+            check_at,
+        };
+        self.change(payment, action).await.map(drop)
     }
 }

@@ -6,8 +6,8 @@ use foldhash::HashSet;
 use uuid::Uuid;
 
 use super::{Payments, Result};
-use crate::domain::{Moment, Payment, Provider, RefundStatus};
-use crate::gateway::{self, Capture, Progress};
+use crate::domain::{Capture, Moment, Payment, Provider, RefundStatus};
+use crate::gateway::{self, Progress};
 use crate::ledger::{payments, refunds};
 
 const ROWS_A_QUERY: i64 = 1_000;
@@ -119,11 +119,7 @@ impl Payments {
         while let Some(cursor) = next {
             let page = self.gateway(provider)?.list_refunded(span, cursor).await?;
             for charge in &page.items {
-                let Some(payment) = self
-                    .ledger
-                    .run(async |db| payments::find(db, provider, charge, None).await)
-                    .await?
-                else {
+                let Some(payment) = self.find(provider, charge).await? else {
                     continue;
                 };
                 for refund in self

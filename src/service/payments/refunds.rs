@@ -6,31 +6,22 @@ use metrics::gauge;
 use uuid::Uuid;
 
 use super::{Payments, Result};
-use crate::domain::{
-    BookingId, Caller, GatewayRefund, Moment, Payment, Provider, Refund, RefundStatus, Refusal,
-    absorb_refund,
-};
+use crate::domain::change::{Action, RefundChange};
+use crate::domain::{BookingId, Caller, GatewayRefund, Payment, Refund, RefundStatus};
 use crate::gateway;
-use crate::ledger::outbox::{Job, Queue};
+use crate::ledger::outbox::Job;
 use crate::ledger::{self, payments, refunds};
 use crate::service::page::timed_cursor;
-use crate::service::relay::{REPORT_EVERY, Step, relay};
-use crate::service::{Error, Page, Paging};
+use crate::service::relay::Step;
+use crate::service::supervisor::Next;
+use crate::service::{Page, Paging, request_id};
 
 /// Stripe replays a key's first result, even a 500. After this many tries over many minutes, with no
 /// such refund in its list, the key is changed.
 const TRIES_A_KEY: i32 = 12;
 
 impl Payments {
-    pub(super) async fn send_refunds(self: Arc<Self>, gateway: Provider) {
-        let this = &*self;
-        relay(&this.ledger, Queue::Refunds(gateway), async move |job| {
-            this.advance(job).await
-        })
-        .await;
-    }
-
-    async fn advance(&self, job: &Job) -> Result<Step> {
+    pub(super) async fn advance_refund(self: Arc<Self>, job: Job) -> Result<Step> {
         let id = job.subject.parse().unwrap_or_default();
         let read = self.ledger.run(async |db| {
             let refund = refunds::get(db, id).await?;
@@ -60,7 +51,7 @@ impl Payments {
                 .refund(charge, &refund, &key)
                 .await
             {
-                Ok(report) => self.absorb(&payment, &[report]).await?,
+                Ok(report) => self.absorb(&payment, vec![report]).await?,
                 Err(gateway::Error::Rejected(why)) => self.give_up(&payment, &refund, &why).await?,
                 Err(error) => return Err(error.into()),
             };
@@ -76,19 +67,14 @@ impl Payments {
     /// Unless what the gateway now lists explains the refusal.
     async fn give_up(&self, payment: &Payment, refused: &Refund, why: &str) -> Result<Vec<Refund>> {
         let mut changed = self.sync_refunds(payment).await?;
-        let failing = self.change_refunds(
-            &Caller::SYSTEM,
-            payment.booking_id,
-            payment.id,
-            |refunds, _, _| {
-                if let Some(refund) = refunds.iter_mut().find(|refund| *refund == refused) {
-                    refund.status = RefundStatus::Failed;
-                    refund.failure = Some(why.into());
-                }
-                Ok(())
-            },
+        let change = RefundChange::Rejected {
+            refund: Box::new(refused.clone()),
+            why: why.into(),
+        };
+        changed.extend(
+            self.change_refunds(&Caller::SYSTEM, payment.booking_id, payment.id, change)
+                .await?,
         );
-        changed.extend(failing.await?);
         Ok(changed)
     }
 
@@ -104,47 +90,42 @@ impl Payments {
         if reports.is_empty() {
             Ok(vec![])
         } else {
-            self.absorb(payment, &reports).await
+            self.absorb(payment, reports).await
         }
     }
 
-    async fn absorb(&self, payment: &Payment, reports: &[GatewayRefund]) -> Result<Vec<Refund>> {
-        let absorbing = self.change_refunds(
-            &Caller::SYSTEM,
-            payment.booking_id,
-            payment.id,
-            |refunds, payment, now| {
-                reports
-                    .iter()
-                    .for_each(|report| absorb_refund(refunds, payment, report, now));
-                Ok(())
-            },
-        );
-        absorbing.await
+    async fn absorb(&self, payment: &Payment, reports: Vec<GatewayRefund>) -> Result<Vec<Refund>> {
+        let change = RefundChange::Reported(reports);
+        self.change_refunds(&Caller::SYSTEM, payment.booking_id, payment.id, change)
+            .await
     }
 
+    /// Returns those that changed.
     async fn change_refunds(
         &self,
         caller: &Caller,
         booking: BookingId,
         payment: Uuid,
-        change: impl Fn(&mut Vec<Refund>, &Payment, Moment) -> Result<(), Refusal> + Sync,
+        change: RefundChange,
     ) -> Result<Vec<Refund>> {
-        let changing = self
+        let action = Action::ChangeRefunds { payment, change };
+        let changed = self
             .bookings
-            .transition(caller, booking, async |db, locked| {
-                let payment = payments::get(db, payment).await?;
-                let now = locked.now;
-                locked
-                    .update_refunds(db, &payment, |refunds| change(refunds, &payment, now))
-                    .await
-            });
-        let changed = changing.await?.1;
+            .writer
+            .submit(caller, booking, action)
+            .await?
+            .changed_refunds;
         for failed in changed
             .iter()
             .filter(|refund| refund.status == RefundStatus::Failed)
         {
-            tracing::error!(refund = %failed.id, booking = %failed.booking_id, why = failed.failure, "a refund has failed");
+            tracing::error!(
+                request_id = request_id::current().as_deref(),
+                refund = %failed.id,
+                booking = %failed.booking_id,
+                why = failed.failure,
+                "a refund has failed"
+            );
         }
         Ok(changed)
     }
@@ -166,63 +147,36 @@ impl Payments {
     }
 
     pub async fn retry_refund(&self, caller: &Caller, id: Uuid) -> Result<Refund> {
-        self.move_refund(caller, id, RefundStatus::Pending, &[RefundStatus::Failed])
+        self.change_one_refund(caller, id, RefundChange::Retry(id))
             .await
     }
 
-    /// The caller has given the money back in some way of its own.
     pub async fn mark_refund_paid(&self, caller: &Caller, id: Uuid) -> Result<Refund> {
-        self.move_refund(
-            caller,
-            id,
-            RefundStatus::Succeeded,
-            &[RefundStatus::Owed, RefundStatus::Failed],
-        )
-        .await
+        self.change_one_refund(caller, id, RefundChange::MarkPaid(id))
+            .await
     }
 
-    async fn move_refund(
+    async fn change_one_refund(
         &self,
         caller: &Caller,
         id: Uuid,
-        to: RefundStatus,
-        from: &[RefundStatus],
+        change: RefundChange,
     ) -> Result<Refund> {
-        let read = async || {
-            Ok::<_, Error>(
-                self.ledger
-                    .run(async |db| refunds::get(db, id).await)
-                    .await?,
-            )
-        };
-        let Refund {
-            booking_id,
-            payment_id,
-            ..
-        } = read().await?;
-        let moving = self.change_refunds(caller, booking_id, payment_id, |refunds, _, _| {
-            match refunds.iter_mut().find(|refund| refund.id == id) {
-                Some(refund) if from.contains(&refund.status) => refund.begin_again(to),
-                Some(refund) if [to, RefundStatus::Succeeded].contains(&refund.status) => {}
-                _ => return Err(Refusal::WrongRefundStatus),
-            }
-            Ok(())
-        });
-        moving.await?;
-        read().await
+        let read = || self.ledger.run(async move |db| refunds::get(db, id).await);
+        let refund = read().await?;
+        self.change_refunds(caller, refund.booking_id, refund.payment_id, change)
+            .await?;
+        Ok(read().await?)
     }
 
-    pub(super) async fn report_refunds(self: Arc<Self>) {
-        loop {
-            for (status, count) in self
-                .ledger
-                .run(async |db| refunds::count_open(db).await)
-                .await
-                .unwrap_or_default()
-            {
-                gauge!("hotseat_refunds", "status" => status).set(count as f64);
-            }
-            tokio::time::sleep(REPORT_EVERY).await;
+    pub(super) async fn report_refunds(self: Arc<Self>) -> Result<Next> {
+        for (status, count) in self
+            .ledger
+            .run(async |db| refunds::count_open(db).await)
+            .await?
+        {
+            gauge!("hotseat_refunds", "status" => status).set(count as f64);
         }
+        Ok(Next::AfterPause)
     }
 }

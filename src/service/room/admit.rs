@@ -11,36 +11,34 @@ use super::Rooms;
 use crate::domain::{Availability, Id, Room, RoomSales};
 use crate::ledger::{rooms, shows};
 use crate::service::Result;
-use crate::service::relay::report;
+use crate::service::supervisor::{Next, report_job};
 
 const TURN_EVERY: Duration = Duration::from_millis(450);
-const LOOK_EVERY: Duration = Duration::from_millis(250);
+pub(super) const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 impl Rooms {
-    pub async fn admit_fans(self: Arc<Self>) {
-        loop {
-            let rooms: Vec<_> = self
-                .known
-                .read()
-                .values()
-                .map(|known| known.current())
-                .collect();
-            let front = |room: &Room| room.door.as_ref().map_or(0, |door| door.front());
-            let waiting = rooms
-                .iter()
-                .map(|room| f64::from(room.joined.saturating_sub(front(room))));
-            let inside = rooms
-                .iter()
-                .filter_map(|room| Some(f64::from(room.door.as_ref()?.active)));
-            gauge!("hotseat_room_fans", "state" => "waiting").set(waiting.sum::<f64>());
-            gauge!("hotseat_room_fans", "state" => "inside").set(inside.sum::<f64>());
-            for room in rooms.iter().filter(|room| room.is_busy(Utc::now())) {
-                if let Err(error) = self.take_turn(room).await {
-                    report("waiting_rooms", &error);
-                }
+    pub(super) async fn admit_fans(self: Arc<Self>) -> Result<Next> {
+        let rooms: Vec<_> = self
+            .known
+            .read()
+            .values()
+            .map(|known| known.current())
+            .collect();
+        let front = |room: &Room| room.door.as_ref().map_or(0, |door| door.front());
+        let waiting = rooms
+            .iter()
+            .map(|room| f64::from(room.joined.saturating_sub(front(room))));
+        let inside = rooms
+            .iter()
+            .filter_map(|room| Some(f64::from(room.door.as_ref()?.active)));
+        gauge!("hotseat_room_fans", "state" => "waiting").set(waiting.sum::<f64>());
+        gauge!("hotseat_room_fans", "state" => "inside").set(inside.sum::<f64>());
+        for room in rooms.iter().filter(|room| room.is_busy(Utc::now())) {
+            if let Err(error) = self.take_turn(room).await {
+                report_job("waiting_rooms", &error);
             }
-            tokio::time::sleep(LOOK_EVERY).await;
         }
+        Ok(Next::AfterPause)
     }
 
     async fn take_turn(&self, Room { id, key, .. }: &Room) -> Result<()> {

@@ -14,7 +14,7 @@ use crate::domain::{
 };
 use crate::ledger::rooms;
 use crate::live::Number;
-use crate::service::{Error, Result};
+use crate::service::{Error, Result, request_id};
 
 /// From the opening, or from joining if that is later.
 const TOKEN_LIFE: TimeDelta = TimeDelta::days(1);
@@ -194,7 +194,7 @@ impl Rooms {
             .zip(token)
             .ok_or(Refusal::CaptchaFailed)?;
         let is_solved = captcha.is_solved(token).await.map_err(|error| {
-            tracing::debug!(%error, "a CAPTCHA could not be checked");
+            tracing::debug!(request_id = request_id::current().as_deref(), %error, "a CAPTCHA could not be checked");
             Error::Unavailable("the CAPTCHA service is unavailable, or refuses hotseat's secret")
         })?;
         if is_solved {

@@ -11,13 +11,14 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use parking_lot::RwLock;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 
 pub use self::fans::{JoinRequest, Joined, QueueStatus};
 pub use self::publish::RoomView;
 use super::catalog::Catalog;
 use super::coalesced::Coalesced;
 use super::inventory::Inventory;
+use super::supervisor::{Next, Worker};
 use super::{Result, Stores};
 use crate::domain::{Id, Refusal, Room, RoomTokens};
 use crate::gateway::Captcha;
@@ -157,11 +158,15 @@ impl Rooms {
         Ok(())
     }
 
-    pub async fn follow_changes(self: Arc<Self>) {
-        loop {
-            // While Postgres is down the line stands still, and polls are answered from what is known.
-            _ = self.refresh().await;
-            sleep(READ_EVERY).await;
-        }
+    pub fn workers(self: &Arc<Self>) -> [Worker; 2] {
+        [
+            Worker::new("room_changes", READ_EVERY, self, Self::follow_changes),
+            Worker::new("waiting_rooms", admit::LOOK_EVERY, self, Self::admit_fans),
+        ]
+    }
+
+    /// While Postgres is down the line stands still, and polls are answered from what is known.
+    async fn follow_changes(self: Arc<Self>) -> Result<Next> {
+        self.refresh().await.map(|()| Next::AfterPause)
     }
 }

@@ -1,0 +1,84 @@
+//! Cancelling sales, and erasing contact details.
+
+use compact_str::CompactString;
+
+use super::Undecided;
+use super::edit::Edit;
+use crate::domain::{CancelOrder, Event, Phase, Provider, Refusal, Role, SeatNo, Verdict};
+
+impl Edit<'_> {
+    pub fn cancel(
+        &mut self,
+        seat_ids: Option<&[CompactString]>,
+        order: &CancelOrder,
+    ) -> Result<(), Undecided> {
+        let seats = match seat_ids {
+            Some(ids) => self.show.choose(ids)?,
+            None => self.record.booking.seats(),
+        };
+        if self.is_show_cancelled() {
+            // Whoever gets in before the worker must not be worse off for it.
+            self.cancel_seats(Role::System, &seats, &CancelOrder::for_cancelled_show())
+        } else {
+            self.cancel_seats(self.by, &seats, order)
+        }
+    }
+
+    /// A payment that is still in flight finds the show cancelled when it arrives, and is
+    /// refunded then.
+    pub fn end_with_show(&mut self) -> Result<(), Undecided> {
+        let booking = &self.record.booking;
+        if booking.phase == Phase::Sold {
+            self.cancel_seats(
+                Role::System,
+                &booking.seats(),
+                &CancelOrder::for_cancelled_show(),
+            )
+        } else if booking.is_hold() {
+            self.release()?;
+            self.record(Event::ShowCancelled)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn cancel_seats(
+        &mut self,
+        by: Role,
+        seats: &[SeatNo],
+        order: &CancelOrder,
+    ) -> Result<(), Undecided> {
+        let is_used = |&seat: &SeatNo| {
+            self.ticket(seat)
+                .is_some_and(|ticket| ticket.checked_in_at.is_some())
+        };
+        if matches!(by, Role::Fan | Role::Booking) && seats.iter().any(is_used) {
+            return Err(Refusal::CancellationNotAllowed("a seat has been checked in").into());
+        }
+        let cancelled = self
+            .record
+            .booking
+            .cancel(self.show, by, seats, order, self.now)?;
+        let Some(event @ Event::Cancelled { refund_amount, .. }) = cancelled else {
+            return Ok(());
+        };
+
+        let index = self
+            .select_payment(|payment| payment.outcome == Some(Verdict::Accepted))
+            .expect("a sale has the payment that bought it");
+        let payment = &mut self.record.payments[index];
+        if by == Role::Fan && payment.gateway == Provider::External {
+            let why = "it was paid for outside hotseat, so only the seller can refund it";
+            return Err(Refusal::CancellationNotAllowed(why).into());
+        }
+        payment.owed += refund_amount;
+        self.record(event)?;
+        self.update_refunds(index, |_, _| Ok(()))
+    }
+
+    pub fn erase_contact(&mut self) -> Result<(), Undecided> {
+        self.record.booking.contact = None;
+        self.effects.erased.push(self.record.booking.id);
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! Promo codes on holds, within their limits.
+
+use super::edit::Edit;
+use super::{PromoUses, Undecided};
+use crate::domain::{AppliedPromo, BookingId, Id, Refusal};
+
+impl<'a> Edit<'a> {
+    pub fn apply_promo(&mut self, code: &Id) -> Result<(), Undecided> {
+        let booking = &self.record.booking;
+        booking.require_held(self.now)?;
+        if booking
+            .promo
+            .as_ref()
+            .is_some_and(|applied| applied.code == *code)
+        {
+            return Ok(());
+        }
+        let stored = self.promo(code)?.ok_or(Refusal::UnknownPromoCode)?;
+        let (uses, users_uses) = self.count_uses(code, stored, &[]);
+        let promo = &stored.promo;
+        promo.check_usable(self.show.terms.currency, self.now, uses, users_uses)?;
+        let applied = AppliedPromo {
+            code: code.clone(),
+            discount: promo.discount()?,
+        };
+        let changed = self.record.booking.set_promo(Some(applied), self.now)?;
+        self.record_any(changed)
+    }
+
+    pub fn remove_promo(&mut self) -> Result<(), Undecided> {
+        let changed = self.record.booking.set_promo(None, self.now)?;
+        self.record_any(changed)
+    }
+
+    /// An expired hold gave its use back. If the same user has taken it again, paying late would
+    /// get them two.
+    pub fn has_spent_its_code(&self, rivals: &[BookingId]) -> Result<bool, Undecided> {
+        let Some(applied) = &self.record.booking.promo else {
+            return Ok(false);
+        };
+        let Some(stored) = self.promo(&applied.code)? else {
+            return Ok(false);
+        };
+        let (_, users_uses) = self.count_uses(&applied.code, stored, rivals);
+        Ok(stored
+            .promo
+            .max_uses_per_user
+            .is_some_and(|most| users_uses >= most.into()))
+    }
+
+    fn promo(&self, code: &Id) -> Result<Option<&'a PromoUses>, Undecided> {
+        let locked = self.batch.stored.promos.get(code).ok_or(Undecided::Busy)?;
+        Ok(locked.as_ref())
+    }
+
+    /// The code's uses by other bookings than this one and `left_out`: all, and this user's.
+    fn count_uses(&self, code: &Id, stored: &PromoUses, left_out: &[BookingId]) -> (i64, i64) {
+        let own = self.record.booking.id;
+        let mut all = stored.all;
+        let mut users = stored.by_user.get(&own.user_tag()).copied().unwrap_or(0);
+        for other in self.batch.bookings() {
+            let uses_code = other
+                .promo_use()
+                .is_some_and(|used| used.code == code && used.counts_at(self.now));
+            if uses_code && other.id != own && !left_out.contains(&other.id) {
+                all += 1;
+                users += i64::from(other.id.user_tag() == own.user_tag());
+            }
+        }
+        (all, users)
+    }
+}
