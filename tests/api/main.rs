@@ -39,4 +39,5 @@ mod seatmaps;
 mod streams;
 mod support;
 mod tickets;
+mod upgrade;
 mod waitlist;
