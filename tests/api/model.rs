@@ -165,13 +165,14 @@ impl Run {
             _ => {
                 let answer = fan.key(&booking.key).hold(&booking.asked_for).await;
                 // The contract lets a repeat of an ended booking be treated as any other request.
-                let as_new = !booking.is_live() && answer.body["booking_id"] != hold["booking_id"];
-                if as_new {
-                    return assert!(
-                        self.obstacle(user, &booking.asked_for, None).is_some(),
-                        "{answer:?}"
-                    );
+                if !booking.is_live()
+                    && answer.status != 200
+                    && let Some(code) = self.obstacle(user, &booking.asked_for, None)
+                {
+                    answer.refused(409, code);
+                    return;
                 }
+                assert_eq!(answer.body["booking_id"], hold["booking_id"], "{answer:?}");
                 (answer, None)
             }
         };
@@ -208,7 +209,7 @@ impl Run {
             answer.refused(409, "HOLD_LOST");
             self.bookings = before;
         } else {
-            answer.expect(200);
+            assert_eq!(answer.expect(200)["status"], "CONFIRMED");
             self.bookings[index].status = "CONFIRMED";
         }
     }
