@@ -2,6 +2,7 @@
 
 use sqlx::Executor;
 
+use crate::batches::recorded_expiry;
 use crate::support::*;
 
 async fn lock_table(world: &World, table: &str) -> sqlx::PgConnection {
@@ -12,10 +13,10 @@ async fn lock_table(world: &World, table: &str) -> sqlx::PgConnection {
     db
 }
 
-async fn until_waiting(world: &World, backends: i64) {
+async fn until_waiting(world: &World) {
     let waiting =
         "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-    eventually(true, async || world.count(waiting).await >= backends).await;
+    eventually(true, async || world.count(waiting).await > 0).await;
 }
 
 #[tokio::test]
@@ -35,7 +36,7 @@ async fn a_stale_show_grants_nothing_until_it_is_synced() {
         .unwrap();
     let sync_waits = lock_table(&world, "show_seat").await;
     let look = async {
-        until_waiting(&world, 1).await;
+        until_waiting(&world).await;
         assert!(!world.redis::<bool>(&["HEXISTS", &key, "0"]));
         drop(sync_waits);
     };
@@ -70,31 +71,20 @@ async fn a_hold_whose_seat_has_gone_at_the_last_moment_neither_buys_it_nor_frees
 }
 
 #[tokio::test]
-async fn two_late_payments_at_once_cannot_pass_the_cap_together() {
-    let world = World::with_show(json!({"hold_seconds": 1, "max_seats_per_user": 1})).await;
+async fn two_late_payments_on_two_instances_cannot_pass_the_cap_together() {
+    let mut world = World::with_show(json!({"max_seats_per_user": 1})).await;
+    let other_instance = world.start_instance();
     let asha = world.fan("asha");
-    let mut holds = Vec::new();
-    for seat in ["A1", "A2"] {
-        holds.push(asha.hold(&[seat]).await.expect(201));
-        eventually(holds.len() as i64, async || {
-            world.count("booking WHERE status = 'EXPIRED'").await
-        })
+    let elsewhere = world.fan_on(other_instance, "asha");
+    let one = recorded_expiry(&world, "asha", &["A1"]).await;
+    let other = recorded_expiry(&world, "asha", &["A2"]).await;
+    let [first, second] = world
+        .overlapping(&one, asha.confirm(&one), elsewhere.confirm(&other))
         .await;
-    }
-    let sales_wait = lock_table(&world, "ticket_seat").await;
-    let let_go = async {
-        until_waiting(&world, 2).await;
-        drop(sales_wait);
-    };
-    let (first, second, ()) =
-        tokio::join!(asha.confirm(&holds[0]), asha.confirm(&holds[1]), let_go);
-    assert_eq!(
-        [
-            first.status.min(second.status),
-            first.status.max(second.status)
-        ],
-        [200, 409]
-    );
+
+    first.expect(200);
+    second.refused(409, "HOLD_LOST");
+    world.assert_audit_is_clean();
 }
 
 #[tokio::test]

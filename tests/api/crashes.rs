@@ -1,5 +1,6 @@
 //! An instance dies, or its client does, at the worst moment.
 
+use hotseat::dev::Link;
 use tokio::io::AsyncWriteExt;
 
 use crate::support::*;
@@ -96,6 +97,42 @@ async fn after_a_death_before_the_apply_nobody_else_gets_the_seats() {
 }
 
 #[tokio::test]
+async fn after_a_death_between_a_sales_commit_and_its_answer_the_retry_gets_that_sale() {
+    let mut world = World::new().await;
+    let postgres = world.proxy_postgres();
+    let doomed = world.start_instance();
+    let asha = world.fan("asha");
+    let hold = asha.hold(&["A1", "A2"]).await.expect(201);
+    let pause = world.pause_commit_of(&hold).await;
+    let caller = world.fan_on(doomed, "asha");
+    let path = format!("/v1/bookings/{}/confirm", booking_id(&hold));
+    let body = json!({"payment_reference": "one", "amount": hold["amount"]}).to_string();
+    let request = tokio::spawn(async move { caller.try_send("POST", &path, body).await });
+
+    world.until_commits_are_paused(1).await;
+    postgres.set(Link::Hung);
+    drop(pause);
+    eventually(2, async || world.count("ticket_seat").await).await;
+    world.kill_instance(doomed);
+    postgres.set(Link::Sound);
+    assert!(request.await.unwrap().is_err());
+
+    let sale = asha.pay(&hold, "one").await.expect(200);
+    assert_eq!(column(&sale["tickets"], "seat"), json!(["A1", "A2"]));
+    assert_eq!(
+        column(&asha.read(&hold).await["history"], "type"),
+        json!(["confirmed"])
+    );
+    assert_eq!(world.count("payment").await, 1);
+    // The instance never told Redis, so that is left to a sync.
+    eventually(2, async || {
+        world.public().get("/v1/shows/night/seatmap").await.body["counts"]["sold"].take()
+    })
+    .await;
+    world.assert_audit_is_clean();
+}
+
+#[tokio::test]
 async fn holds_that_expire_while_no_instance_runs_are_free_at_the_next_start() {
     let mut world = World::with_show(json!({"hold_seconds": 1})).await;
     let hold = world.fan("asha").hold(&["A1"]).await.expect(201);
@@ -127,7 +164,10 @@ async fn a_client_that_hangs_up_leaves_nothing_half_done() {
         "POST /v1/bookings/{id}/release HTTP/1.1\r\nhost: test\r\nauthorization: Bearer {key}\r\n\r\n"
     );
     client.write_all(request.as_bytes()).await.unwrap();
-    world.until_a_commit_is_stalled().await;
+    eventually(true, async || {
+        world.metric("hotseat_changes_put_off_total").await > 0.0
+    })
+    .await;
     drop(client);
     world.public().get("/healthz").await.expect(200);
 

@@ -2,7 +2,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use data_encoding::BASE64;
 use hmac::{Hmac, KeyInit, Mac};
-use sqlx::Executor;
 
 use crate::support::*;
 
@@ -20,9 +19,11 @@ async fn events_after(world: &World, cursor: &Value) -> Value {
 async fn the_feed_skips_no_event_that_commits_late() {
     let world = World::new().await;
     let slow = world.fan("slow").hold(&["A1"]).await.expect(201);
-    let mut transaction = world.database().await;
-    let late = r#"BEGIN; INSERT INTO event (booking_id, at, actor, test, doc) SELECT id, now(), 'fan', false, '{"type": "released"}' FROM booking"#;
-    transaction.execute(late).await.unwrap();
+    let pause = world.pause_commit_of(&slow).await;
+    let fan = world.fan("slow");
+    let hold = slow.clone();
+    let release = tokio::spawn(async move { fan.release(&hold).await });
+    world.until_commits_are_paused(1).await;
     let sale = world.fan("asha").buy(&["A2"]).await;
     world
         .admin()
@@ -49,7 +50,8 @@ async fn the_feed_skips_no_event_that_commits_late() {
         json!({"items": [], "next_cursor": page["next_cursor"]})
     );
 
-    transaction.execute("COMMIT").await.unwrap();
+    drop(pause);
+    release.await.unwrap().expect(200);
     eventually(json!([slow["booking_id"]]), async || {
         column(
             &events_after(&world, &page["next_cursor"]).await["items"],

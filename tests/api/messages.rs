@@ -371,10 +371,7 @@ async fn nothing_is_queued_for_a_channel_that_is_off_or_a_test_show() {
             .expect(201);
         world.fan("asha").confirm(&hold).await.expect(200);
     }
-    eventually(2, async || {
-        world.count("event WHERE position IS NOT NULL").await
-    })
-    .await;
+    eventually(2, async || world.count("feed").await).await;
     assert_eq!(world.count("outbox").await, 0);
     for (field, value) in [
         ("email", "asha"),

@@ -9,6 +9,8 @@ async fn scan_on(world: &World, show: &str, ticket: &Value, scan_id: &str) -> An
     world
         .public()
         .bearer(&world.secrets.scanner_key)
+        // A refusal quotes it, and a repeated scan is to get the very same body.
+        .header("x-request-id", scan_id)
         .post("/v1/check-ins", scan)
         .await
 }

@@ -53,8 +53,12 @@ impl Answer {
     }
 }
 
+pub fn booking_id(booking: &Value) -> &str {
+    booking["booking_id"].as_str().unwrap()
+}
+
 pub fn booking_path(booking: &Value) -> String {
-    format!("/v1/bookings/{}", booking["booking_id"].as_str().unwrap())
+    format!("/v1/bookings/{}", booking_id(booking))
 }
 
 impl Client {
@@ -198,11 +202,8 @@ impl Client {
     }
 
     pub async fn confirm(&self, booking: &Value) -> Answer {
-        self.pay(
-            booking,
-            &format!("pay-{}", booking["booking_id"].as_str().unwrap()),
-        )
-        .await
+        self.pay(booking, &format!("pay-{}", booking_id(booking)))
+            .await
     }
 
     pub async fn buy(&self, seats: &[&str]) -> Value {

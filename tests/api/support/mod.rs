@@ -1,12 +1,14 @@
 mod client;
 mod fake;
+mod round_trips;
 mod shop;
 mod world;
+mod writers;
 
 use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
-pub use client::{Answer, Client};
+pub use client::{Answer, Client, booking_id};
 pub use fake::{Fake, Recorder};
 pub use serde_json::{Value, json};
 pub(crate) use shop::on_both_gateways;

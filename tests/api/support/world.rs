@@ -13,6 +13,7 @@ use redis::FromRedisValue;
 use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 
+use super::round_trips::RoundTrips;
 use super::{Client, eventually, with};
 
 pub const HOTSEAT: &str = env!("CARGO_BIN_EXE_hotseat");
@@ -193,7 +194,7 @@ impl World {
 
     /// Until every event has been published, and every delivery made or parked.
     pub async fn until_all_is_told(&self) {
-        let untold = "(SELECT FROM event WHERE position IS NULL UNION ALL SELECT FROM outbox WHERE isfinite(due_at)) untold";
+        let untold = "(SELECT FROM unpublished_events UNION ALL SELECT FROM outbox WHERE isfinite(due_at)) untold";
         eventually(0, async || self.count(untold).await).await;
     }
 
@@ -251,7 +252,7 @@ impl World {
             .unwrap()
     }
 
-    /// Keeps every hold from committing until the connection is dropped.
+    /// Keeps every hold and change from committing until the connection is dropped.
     pub async fn stall_commits(&self) -> PgConnection {
         let mut db = self.database().await;
         db.execute("SELECT pg_advisory_lock(show_lock(key)) FROM show")
@@ -260,6 +261,7 @@ impl World {
         db
     }
 
+    /// Sees only holds: a change is put off, and does not wait in Postgres.
     pub async fn until_a_commit_is_stalled(&self) {
         let stalled =
             "pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
@@ -286,6 +288,15 @@ impl World {
             SHARED.postgres.url_via(proxy.port, database),
         );
         proxy
+    }
+
+    /// Counts the round trips to Postgres of the instances started from now on.
+    pub fn count_round_trips(&mut self) -> RoundTrips {
+        let counter = RoundTrips::start(SHARED.postgres.port);
+        let database = self.database_url.rsplit('/').next().unwrap();
+        let url = SHARED.postgres.url_via(counter.port, database);
+        self.set("DATABASE_URL", format!("{url}?sslmode=disable"));
+        counter
     }
 
     /// The hash of the show `night`.
@@ -317,6 +328,17 @@ impl World {
             total += value.map_or(0.0, |value| value.parse().unwrap());
         }
         total
+    }
+
+    /// The lines of the first instance's log that have this message.
+    pub fn logged(&self, message: &str) -> Vec<Value> {
+        self.instances[0]
+            .process
+            .log()
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+            .filter(|line| line["message"] == message)
+            .collect()
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {
