@@ -201,12 +201,12 @@ impl Bench<'_> {
 
 pub async fn run(settings: &Settings) -> Result<Comparison> {
     use Design::{Hotseat, Postgres, Redis};
-    use Workload::{Healthz, Seatmap, Spread, Storm};
+    use Workload::{Healthz, Sale, Seatmap, Spread, Storm};
 
     let bench = Bench {
         settings,
         stack: Stack::start(Mode::Standalone)?,
-        progress: report::progress(10 * u64::from(settings.rounds)),
+        progress: report::progress(13 * u64::from(settings.rounds)),
     };
     let all_designs = async |workload| {
         anyhow::Ok([
@@ -227,6 +227,7 @@ pub async fn run(settings: &Settings) -> Result<Comparison> {
     let paced = bench
         .in_turns([trials[0], trials[1]].map(|trial| Trial { load, ..trial }))
         .await?;
+    let sale = bench.in_turns(all_designs(Sale).await?).await?;
     let healthz = bench.trial(Hotseat, Healthz).await?;
     let reads = bench
         .in_turns([
@@ -254,7 +255,7 @@ pub async fn run(settings: &Settings) -> Result<Comparison> {
         Goal::at_least(
             "spread, over baseline redis",
             spread[0].over(&spread[1], rate),
-            2.0,
+            2.5,
             "x",
         )
         .aiming_at(4.0),
@@ -265,6 +266,13 @@ pub async fn run(settings: &Settings) -> Result<Comparison> {
             "x",
         )
         .aiming_at(6.0),
+        Goal::at_least(
+            "sale, over baseline redis",
+            sale[0].over(&sale[1], rate),
+            2.5,
+            "x",
+        )
+        .aiming_at(4.0),
         Goal::at_least(
             "seat map, as a share of /healthz",
             100.0 * seat_maps,
@@ -291,6 +299,7 @@ pub async fn run(settings: &Settings) -> Result<Comparison> {
         .into_iter()
         .chain(spread)
         .chain(paced)
+        .chain(sale)
         .chain(reads)
         .collect();
     let breaches = series.iter().flat_map(|series| {

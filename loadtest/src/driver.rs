@@ -1,4 +1,4 @@
-//! Sends a script's requests, in a closed or an open loop, and tallies the answers.
+//! Sends a workload's requests, in a closed or an open loop, and tallies the answers.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,15 +12,17 @@ use rand::rngs::SmallRng;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
 
 use crate::client::{Connection, Endpoint};
 use crate::owners::Win;
-use crate::workload::{Ask, Script};
+use crate::workload::{Ask, RequestWriter, Workload, booking_id};
 
 /// How long answers are waited for after the run's end.
 const STRAGGLERS: Duration = Duration::from_secs(5);
 /// The status under which a request that got no answer is counted.
 pub const NO_ANSWER: u16 = 0;
+const UNANSWERED: (u16, &[u8]) = (NO_ANSWER, &[]);
 
 #[derive(Clone, Copy)]
 pub struct Pace {
@@ -34,11 +36,14 @@ pub struct Pace {
 
 pub struct Tally {
     /// Of the measured part: microseconds by status, from when each request was meant to be sent.
+    /// A sale has its confirm's status, or its hold's if that failed.
     pub latencies: BTreeMap<u16, Histogram<u32>>,
     /// When the last measured answer came, from the start of the measured part.
     pub elapsed: Duration,
     /// Of the whole run.
     pub wins: Vec<Win>,
+    /// Of the whole run: the bookings whose confirm got a 200.
+    pub sales: Vec<Uuid>,
 }
 
 impl Tally {
@@ -47,6 +52,7 @@ impl Tally {
             latencies: BTreeMap::new(),
             elapsed: Duration::ZERO,
             wins: Vec::new(),
+            sales: Vec::new(),
         }
     }
 
@@ -62,12 +68,13 @@ impl Tally {
         }
         self.elapsed = self.elapsed.max(other.elapsed);
         self.wins.extend(other.wins);
+        self.sales.extend(other.sales);
         Ok(())
     }
 }
 
 struct Run {
-    script: Script,
+    writer: RequestWriter,
     pace: Pace,
     start: Instant,
     next_slot: AtomicU64,
@@ -77,7 +84,7 @@ struct Run {
 /// Runs on threads of its own. `stop` ends the run early.
 pub async fn drive(
     endpoint: &Endpoint,
-    script: Script,
+    writer: RequestWriter,
     pace: Pace,
     stop: CancellationToken,
 ) -> Result<Tally> {
@@ -91,14 +98,14 @@ pub async fn drive(
             .worker_threads(pace.threads)
             .enable_all()
             .build()?
-            .block_on(generate(&endpoint, script, pace, stop))
+            .block_on(generate(&endpoint, writer, pace, stop))
     };
     tokio::task::spawn_blocking(generate).await?
 }
 
 async fn generate(
     endpoint: &Endpoint,
-    script: Script,
+    writer: RequestWriter,
     pace: Pace,
     stop: CancellationToken,
 ) -> Result<Tally> {
@@ -108,7 +115,7 @@ async fn generate(
     futures_util::future::try_join_all(connections.iter_mut().map(Connection::connect)).await?;
 
     let run = Arc::new(Run {
-        script,
+        writer,
         pace,
         start: Instant::now(),
         next_slot: AtomicU64::new(0),
@@ -158,19 +165,18 @@ impl Run {
             if due >= end {
                 return;
             } else if due > now {
-                stop.run_until_cancelled(sleep_until(due)).await;
+                if stop.run_until_cancelled(sleep_until(due)).await.is_none() {
+                    return;
+                }
                 now = Instant::now();
             }
             let Some(ask) = self
-                .script
+                .writer
                 .next(index, &mut random, &mut request, &mut body)
             else {
                 return;
             };
-            let status = connection
-                .exchange(&request)
-                .await
-                .map_or(NO_ANSWER, |(status, _)| status);
+            let (mut status, answer) = connection.exchange(&request).await.unwrap_or(UNANSWERED);
             let sent = std::mem::replace(&mut now, Instant::now());
             if let (Ask::Hold(seats), 201) = (ask, status) {
                 tally.wins.push(Win {
@@ -179,7 +185,18 @@ impl Run {
                     answered: now - self.start,
                 });
             }
-            if now >= measured_from && self.script.measures(index) {
+            if self.writer.workload == Workload::Sale && matches!(status, 200 | 201) {
+                status = NO_ANSWER;
+                if let Some(booking) = booking_id(answer) {
+                    self.writer.confirm(booking, &mut request, &mut body);
+                    status = connection.exchange(&request).await.unwrap_or(UNANSWERED).0;
+                    if status == 200 {
+                        tally.sales.push(booking);
+                    }
+                }
+                now = Instant::now();
+            }
+            if now >= measured_from && self.writer.measures(index) {
                 *tally.of_status(status) += (now - due).as_micros() as u64;
                 tally.elapsed = now - measured_from;
             }

@@ -17,6 +17,7 @@ mod rebuild;
 mod report;
 mod run;
 mod stack;
+mod stored;
 mod tickets;
 mod venue;
 mod workload;

@@ -19,8 +19,9 @@ use crate::driver::{self, NO_ANSWER, Pace, Tally};
 use crate::owners;
 use crate::report::{self, Report};
 use crate::stack::{Build, Stack};
+use crate::stored;
 use crate::venue::Venue;
-use crate::workload::{Script, Workload};
+use crate::workload::{RequestWriter, Workload};
 
 /// More answers than this share that decide nothing void a run.
 const MAX_UNDECIDED: f64 = 0.001;
@@ -76,7 +77,7 @@ pub struct Load {
     /// Seats a hold
     #[arg(long, default_value_t = 2, value_parser = value_parser!(u32).range(1..=10))]
     pub party: u32,
-    /// Shows in the spread workload
+    /// Shows in the spread and sale workloads
     #[arg(long, default_value_t = 200, value_parser = value_parser!(u32).range(1..=100_000))]
     pub shows: u32,
     /// Threads that send
@@ -117,19 +118,19 @@ impl Load {
             Workload::Poll => venue.open_room(target, 300).await?,
             _ => vec![],
         };
-        let mut script = Script::new(workload, venue, self.party, target, &queue_tokens);
+        let mut writer = RequestWriter::new(workload, venue, self.party, target, &queue_tokens);
         if self.fan_tokens {
-            script.fan_tokens = Api::new(target).fan_tokens(FANS_WITH_TOKENS).await?;
+            writer.fan_tokens = Api::new(target).fan_tokens(FANS_WITH_TOKENS).await?;
         }
-        script.most = self.requests.unwrap_or(u64::MAX);
-        driver::drive(&target.endpoint, script, self.pace(), stop).await
+        writer.most = self.requests.unwrap_or(u64::MAX);
+        driver::drive(&target.endpoint, writer, self.pace(), stop).await
     }
 }
 
 #[derive(Clone, Serialize)]
 pub struct Outcome {
     pub workload: Workload,
-    /// Answers that decided something: 201 and 409, or 200 for a read.
+    /// Answers that decided something: 201 and 409, or 200 for a read or a sale.
     pub per_second: f64,
     pub p50_ms: f64,
     pub p99_ms: f64,
@@ -274,18 +275,8 @@ pub async fn run_locally(
     outcome.cpu_micros_per_request = cpu_after
         .zip(cpu_before)
         .map(|(after, before)| after.per_request(before, requests));
-    let count = if build.design == Design::Hotseat {
-        "SELECT count(*) FROM booking"
-    } else {
-        "SELECT count(*) FROM baseline_booking"
-    };
-    let stored: i64 = sqlx::query_scalar(count).fetch_one(&mut db).await?;
-    if stored < tally.wins.len() as i64 {
-        outcome.breaches.push(format!(
-            "{} holds got a 201, and Postgres has {stored}",
-            tally.wins.len()
-        ));
-    }
+    let lost = stored::lost(&mut db, build.design, &tally).await?;
+    outcome.breaches.extend(lost);
     Ok(outcome)
 }
 
@@ -303,8 +294,12 @@ impl Report for Outcome {
             .iter()
             .map(|(code, count)| format!("{}: {count}", status(code)))
             .collect();
+        let (rate, cpu) = match self.workload {
+            Workload::Sale => ("sales a second", "CPU a sale, µs"),
+            _ => ("answers a second", "CPU a request, µs"),
+        };
         let mut rows = vec![
-            ["answers a second".into(), format!("{:.0}", self.per_second)],
+            [rate.into(), format!("{:.0}", self.per_second)],
             [
                 "p50, p99, p99.9".into(),
                 format!(
@@ -324,7 +319,7 @@ impl Report for Outcome {
             let parts = format!(
                 "server {server:.1}, Redis {redis:.1}, Postgres {postgres:.1}; generator {generator:.1}"
             );
-            rows.push(["CPU a request, µs".into(), parts]);
+            rows.push([cpu.into(), parts]);
         }
         let void = if self.is_void {
             "\nVOID: over 0.1% of the answers decided nothing"

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rand::RngExt;
 use rand::rngs::SmallRng;
 use serde::Serialize;
+use uuid::Uuid;
 
 use crate::api::Target;
-use crate::client::Endpoint;
-use crate::venue::{SeatId, Venue};
+use crate::venue::{PRICE, SeatId, Venue};
 
 const USERS: u32 = 1_000_000;
 const SMALL_HOUSE: u32 = 250;
@@ -23,6 +23,8 @@ pub enum Workload {
     Storm,
     /// Many shows with seats enough: all are granted
     Spread,
+    /// A hold as in spread, and then its confirm
+    Sale,
     /// The seat map of a 250-seat show on which one connection keeps holding seats
     Seatmap,
     /// /healthz, the least that a request can cost
@@ -40,14 +42,14 @@ impl Workload {
     pub fn is_decided_by(self, status: u16) -> bool {
         match self {
             Self::Storm | Self::Spread => status == 201 || status == 409,
-            Self::Seatmap | Self::Healthz | Self::Join | Self::Poll => status == 200,
+            Self::Sale | Self::Seatmap | Self::Healthz | Self::Join | Self::Poll => status == 200,
             Self::Unknown => status == 404,
         }
     }
 
     pub fn venue(self, shows: u32, party: u32, seconds: f64) -> Venue {
         match self {
-            Self::Spread => {
+            Self::Spread | Self::Sale => {
                 let seats = SEATS_A_SECOND * seconds / f64::from(shows);
                 Venue::new(
                     shows,
@@ -68,19 +70,77 @@ pub struct Seats {
     pub count: u32,
 }
 
+impl Seats {
+    /// The seats of party `number`, when parties take the shows in turn and fill each from its first
+    /// seat. `None` when the seats have run out.
+    pub fn of_party(number: u64, venue: &Venue, count: u32) -> Option<Self> {
+        let turn = number / u64::from(venue.shows);
+        let show = number % u64::from(venue.shows);
+        if turn >= u64::from(venue.seats / count) {
+            return None;
+        }
+        Some(Self {
+            show: show as u32,
+            first: turn as u32 * count,
+            count,
+        })
+    }
+}
+
+/// As the body of a hold or a swap.
+impl std::fmt::Display for Seats {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, r#"{{"seats":["{}""#, SeatId(self.first))?;
+        for seat in self.first + 1..self.first + self.count {
+            write!(formatter, r#","{}""#, SeatId(seat))?;
+        }
+        formatter.write_str("]}")
+    }
+}
+
+/// The body of a confirm. The booking's id serves as a payment reference that nobody else has.
+pub struct Payment {
+    pub booking: Uuid,
+    pub seats: u32,
+}
+
+impl std::fmt::Display for Payment {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            formatter,
+            r#"{{"payment_reference":"{}","amount":{}}}"#,
+            self.booking,
+            PRICE * i64::from(self.seats)
+        )
+    }
+}
+
+/// The booking that an answer names, found without the cost of parsing its JSON.
+pub fn booking_id(answer: &[u8]) -> Option<Uuid> {
+    const FIELD: &[u8] = br#""booking_id":""#;
+    let field = answer
+        .windows(FIELD.len())
+        .position(|bytes| bytes == FIELD)?;
+    let start = field + FIELD.len();
+    let id = answer.get(start..start + uuid::fmt::Hyphenated::LENGTH)?;
+    Uuid::try_parse_ascii(id).ok()
+}
+
 pub enum Ask {
     Hold(Seats),
     Read,
 }
 
 /// Writes the requests of one run.
-pub struct Script {
+pub struct RequestWriter {
     pub workload: Workload,
     pub venue: Venue,
     party: u32,
     sent: AtomicU64,
     /// For each show, a hold up to where it starts to vary.
     hold_heads: Vec<String>,
+    /// A confirm up to its booking's id, and from there to its content's length.
+    confirm_head: [String; 2],
     read: String,
     join_head: String,
     polls: Vec<String>,
@@ -91,7 +151,7 @@ pub struct Script {
     booking_key: String,
 }
 
-impl Script {
+impl RequestWriter {
     pub fn new(
         workload: Workload,
         venue: &Venue,
@@ -99,21 +159,31 @@ impl Script {
         target: &Target,
         queue_tokens: &[String],
     ) -> Self {
-        let Endpoint {
-            authority, prefix, ..
-        } = &target.endpoint;
-        let hold_head = |show| {
-            format!(
-                "POST {prefix}{}/holds HTTP/1.1\r\nhost: {authority}\r\n\
-                 content-type: application/json\r\nidempotency-key: {}-",
-                venue.show_path(show),
-                venue.name,
-            )
-        };
+        let prefix = &target.endpoint.prefix;
+        let name = &venue.name;
         let room = venue.room_path();
-        let path = match workload {
+        let version_and_host = format!("HTTP/1.1\r\nhost: {}\r\n", target.endpoint.authority);
+        let authorization = format!("authorization: Bearer {}\r\n", target.booking_key);
+        let json = "content-type: application/json\r\n";
+
+        let hold_head = |show: u32| {
+            let path = venue.show_path(show);
+            format!("POST {prefix}{path}/holds {version_and_host}{json}idempotency-key: {name}-")
+        };
+        let confirm_head = [
+            format!("POST {prefix}/v1/bookings/"),
+            format!("/confirm {version_and_host}{authorization}{json}content-length: "),
+        ];
+        let join_head = format!(
+            "POST {prefix}{room}/join {version_and_host}{authorization}\
+             content-length: 0\r\nx-user-id: loadtest-"
+        );
+        let poll = |token: &String| {
+            format!("GET {prefix}{room}/status {version_and_host}x-queue-token: {token}\r\n\r\n")
+        };
+        let read_path: String = match workload {
             Workload::Healthz => "/healthz".into(),
-            Workload::Unknown => format!("/v1/shows/{}-?/seatmap", venue.name),
+            Workload::Unknown => format!("/v1/shows/{name}-?/seatmap"),
             _ => venue.show_path(0) + "/seatmap",
         };
         Self {
@@ -121,10 +191,14 @@ impl Script {
             venue: venue.clone(),
             party,
             sent: AtomicU64::new(0),
-            most: u64::MAX, fan_tokens: vec![], booking_key: target.booking_key.clone(),
-join_head: format!("POST {prefix}{room}/join HTTP/1.1\r\nhost: {authority}\r\nauthorization: Bearer {}\r\ncontent-length: 0\r\nx-user-id: loadtest-", target.booking_key),
-polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1.1\r\nhost: {authority}\r\nx-queue-token: {token}\r\n\r\n")).collect(),hold_heads: (0..venue.shows).map(hold_head).collect(),
-            read: format!("GET {prefix}{path} HTTP/1.1\r\nhost: {authority}\r\n\r\n"),
+            hold_heads: (0..venue.shows).map(hold_head).collect(),
+            confirm_head,
+            read: format!("GET {prefix}{read_path} {version_and_host}\r\n"),
+            join_head,
+            polls: queue_tokens.iter().map(poll).collect(),
+            most: u64::MAX,
+            fan_tokens: vec![],
+            booking_key: target.booking_key.clone(),
         }
     }
 
@@ -160,6 +234,20 @@ polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1
         Some(Ask::Read)
     }
 
+    /// Puts the confirm of `booking` in `request`.
+    pub fn confirm(&self, booking: Uuid, request: &mut Vec<u8>, body: &mut Vec<u8>) {
+        let payment = Payment {
+            booking,
+            seats: self.party,
+        };
+        body.clear();
+        _ = write!(body, "{payment}");
+        let [before, after] = &self.confirm_head;
+        request.clear();
+        _ = write!(request, "{before}{booking}{after}{}\r\n\r\n", body.len());
+        request.extend_from_slice(body);
+    }
+
     fn hold(
         &self,
         number: u64,
@@ -167,35 +255,18 @@ polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1
         request: &mut Vec<u8>,
         body: &mut Vec<u8>,
     ) -> Option<Ask> {
-        let Venue { shows, seats, .. } = &self.venue;
         let count = self.party;
-        let seats = if self.workload == Workload::Spread {
-            let turn = number / u64::from(*shows);
-            let show = number % u64::from(*shows);
-            (turn < u64::from(seats / count)).then_some(Seats {
-                show: show as u32,
-                first: turn as u32 * count,
-                count,
-            })?
-        } else {
-            Seats {
+        let seats = match self.workload {
+            Workload::Spread | Workload::Sale => Seats::of_party(number, &self.venue, count)?,
+            _ => Seats {
                 show: 0,
-                first: random.random_range(0..=seats - count),
+                first: random.random_range(0..=self.venue.seats - count),
                 count,
-            }
+            },
         };
 
         body.clear();
-        body.extend(br#"{"seats":"#);
-        for seat in seats.first..seats.first + count {
-            _ = write!(
-                body,
-                "{}\"{}\"",
-                if seat == seats.first { '[' } else { ',' },
-                SeatId(seat)
-            );
-        }
-        body.extend(b"]}");
+        _ = write!(body, "{seats}");
         request.extend(self.hold_heads[seats.show as usize].as_bytes());
         _ = match self
             .fan_tokens
@@ -212,5 +283,28 @@ polls: queue_tokens.iter().map(|token| format!("GET {prefix}{room}/status HTTP/1
         _ = write!(request, "\r\ncontent-length: {}\r\n\r\n", body.len());
         request.extend_from_slice(body);
         Some(Ask::Hold(seats))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parties_take_the_shows_in_turn_until_the_seats_run_out() {
+        let venue = Venue::new(2, 5, 1);
+        let seats = Seats::of_party(3, &venue, 2).unwrap();
+        assert_eq!(seats.show, 1);
+        assert_eq!(seats.to_string(), r#"{"seats":["R0-3","R0-4"]}"#);
+        assert!(Seats::of_party(4, &venue, 2).is_none());
+    }
+
+    #[test]
+    fn a_bookings_id_is_found_only_when_it_is_whole() {
+        let id = Uuid::from_u128(7);
+        let answer = format!(r#"{{"amount":1,"booking_id":"{id}"}}"#).into_bytes();
+        assert_eq!(booking_id(&answer), Some(id));
+        assert_eq!(booking_id(&answer[..40]), None);
+        assert_eq!(booking_id(b"{}"), None);
     }
 }

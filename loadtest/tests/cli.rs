@@ -45,6 +45,17 @@ fn a_flush_makes_the_textbook_design_hold_seats_twice_and_hotseat_not() {
 }
 
 #[test]
+fn every_design_confirms_each_hold_of_a_sale() {
+    for design in ["hotseat", "redis", "postgres"] {
+        let (code, report) = loadtest(&format!(
+            "run sale --requests 20 --warm-up 0 --seconds 30 --connections 4 --shows 1 --pool 4 --design {design}"
+        ));
+        assert_eq!(code, 0, "{design}: {report}");
+        assert_eq!(report["answers"], json!({"200": 20}), "{design}");
+    }
+}
+
+#[test]
 fn compare_measures_every_target() {
     let (code, report) = loadtest(
         "compare --rounds 1 --warm-up 0 --seconds 1 --connections 4 --shows 2 --pools 4 --server-threads 1 --stadium 500",
@@ -52,7 +63,7 @@ fn compare_measures_every_target() {
     assert_eq!((code, &report["breaches"]), (0, &json!([])));
     let targets = report["targets"].as_array().unwrap();
     assert!(
-        targets.len() == 7
+        targets.len() == 8
             && targets
                 .iter()
                 .all(|target| target["measured"].as_f64() > Some(0.0)),

@@ -1,6 +1,7 @@
 //! The textbook designs. Each has hotseat's HTTP stack, authentication, metrics, cached catalog, booking
-//! table and answers, and differs only in how it decides a hold.
+//! table and answer to a hold, and differs in how it decides a hold and a confirm.
 
+mod confirm;
 mod postgres;
 mod redis;
 
@@ -65,6 +66,7 @@ pub async fn serve(settings: &Settings) -> Result<()> {
     postgres
         .execute("CREATE TABLE IF NOT EXISTS baseline_booking (LIKE booking INCLUDING ALL)")
         .await?;
+    confirm::create_tables(&postgres).await?;
     let redis = (settings.design == Design::Redis)
         .then(|| redis::Locks::new(&stores.redis_url, settings.pool))
         .transpose()?;
@@ -74,10 +76,11 @@ pub async fn serve(settings: &Settings) -> Result<()> {
         postgres,
         redis,
     });
-    let holds = Router::new()
+    let own_routes = Router::new()
         .route("/v1/shows/{id}/holds", post(hold))
+        .route("/v1/bookings/{id}/confirm", post(confirm::answer))
         .with_state(baseline);
-    let router = holds.fallback_service(http::router(instance.app.clone()));
+    let router = own_routes.fallback_service(http::router(instance.app.clone()));
     instance.serve(router, &settings.serve.listen).await
 }
 

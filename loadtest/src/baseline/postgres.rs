@@ -17,6 +17,18 @@ pub async fn create_seats(db: &mut PgConnection) -> Result<()> {
     Ok(())
 }
 
+/// Makes a sale's seats its own for good.
+pub async fn keep(db: &mut PgConnection, show_key: i64, seats: &[SeatNo]) -> Result<()> {
+    sqlx::query(
+        "UPDATE baseline_seat SET held_until = 'infinity' WHERE show_key = $1 AND seat = ANY ($2)",
+    )
+    .bind(show_key)
+    .bind(seats)
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
 /// Returns the seats that were taken.
 pub async fn hold(pool: &PgPool, booking: &Booking) -> Result<Vec<SeatNo>> {
     let mut transaction = pool.begin().await?;

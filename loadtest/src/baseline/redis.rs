@@ -12,6 +12,10 @@ pub struct Locks {
     script: Script,
 }
 
+fn seat_key(show_key: i64, seat: SeatNo) -> String {
+    format!("baseline:{{show:{show_key}}}:{seat}")
+}
+
 impl Locks {
     pub fn new(url: &str, size: usize) -> Result<Self> {
         let server = url
@@ -27,11 +31,22 @@ impl Locks {
         })
     }
 
+    /// Makes a sale's locks permanent, in one round trip.
+    pub async fn keep(&self, show_key: i64, seats: &[SeatNo]) -> Result<()> {
+        let mut pipeline = redis::pipe();
+        for &seat in seats {
+            pipeline.cmd("PERSIST").arg(seat_key(show_key, seat));
+        }
+        let mut connection = self.pool.get().await?;
+        pipeline.exec_async(&mut connection).await?;
+        Ok(())
+    }
+
     /// Returns the seats that were taken.
     pub async fn hold(&self, postgres: &PgPool, booking: &Booking) -> Result<Vec<SeatNo>> {
         let mut call = self.script.prepare_invoke();
         for seat in &booking.seats {
-            call.key(format!("baseline:{{show:{}}}:{seat}", booking.show_id));
+            call.key(seat_key(booking.show_key.0, *seat));
         }
         call.arg(booking.id.0.as_bytes())
             .arg(booking.hold_time().num_milliseconds());
