@@ -187,6 +187,12 @@ impl Till<'_> {
     }
 }
 
+impl Checkouts {
+    fn goal(&self) -> Goal {
+        Goal::at_least("checkouts a second", self.per_second, 1_000.0, "")
+    }
+}
+
 impl Report for Checkouts {
     fn text(&self) -> String {
         let Cpu {
@@ -198,12 +204,7 @@ impl Report for Checkouts {
         format!(
             "{}\np50 {:.0} ms, p99 {:.0} ms. CPU a checkout, µs: server {server:.0}, Redis {redis:.0}, Postgres {postgres:.0}; \
              generator and sandbox {generator:.0}",
-            report::goals(&[Goal::at_least(
-                "checkouts a second",
-                self.per_second,
-                1_000.0,
-                ""
-            )]),
+            report::goals(&[self.goal()]),
             self.p50_ms,
             self.p99_ms,
         )
@@ -211,5 +212,9 @@ impl Report for Checkouts {
 
     fn breaches(&self) -> &[String] {
         &self.breaches
+    }
+
+    fn meets_targets(&self) -> bool {
+        self.goal().is_met()
     }
 }

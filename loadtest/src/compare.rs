@@ -360,4 +360,8 @@ impl Report for Comparison {
     fn breaches(&self) -> &[String] {
         &self.breaches
     }
+
+    fn meets_targets(&self) -> bool {
+        self.targets.iter().all(Goal::is_met)
+    }
 }

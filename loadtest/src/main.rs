@@ -36,9 +36,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Print JSON instead of a table
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    options: report::Options,
     #[command(flatten)]
     process: ProcessSettings,
 }
@@ -69,22 +68,22 @@ enum Command {
 fn main() -> ExitCode {
     let Cli {
         command,
-        json,
+        options,
         process,
     } = Cli::parse();
     process.run(async {
-        let is_clean = match command {
-            Command::Run(settings) => report::print(&run::run(&settings).await?, json),
-            Command::Compare(settings) => report::print(&compare::run(&settings).await?, json),
-            Command::Checkout(settings) => report::print(&checkout::run(&settings).await?, json),
-            Command::Chaos(settings) => report::print(&chaos::run(&settings).await?, json),
-            Command::Limits(settings) => report::print(&limits::run(&settings).await?, json),
-            Command::Crowd(settings) => report::print(&crowd::run(&settings).await?, json),
-            Command::Onsale(settings) => report::print(&onsale::run(&settings).await?, json),
-            Command::Tickets(settings) => report::print(&tickets::run(&settings).await?, json),
+        let has_passed = match command {
+            Command::Run(settings) => report::print(&run::run(&settings).await?, options),
+            Command::Compare(settings) => report::print(&compare::run(&settings).await?, options),
+            Command::Checkout(settings) => report::print(&checkout::run(&settings).await?, options),
+            Command::Chaos(settings) => report::print(&chaos::run(&settings).await?, options),
+            Command::Limits(settings) => report::print(&limits::run(&settings).await?, options),
+            Command::Crowd(settings) => report::print(&crowd::run(&settings).await?, options),
+            Command::Onsale(settings) => report::print(&onsale::run(&settings).await?, options),
+            Command::Tickets(settings) => report::print(&tickets::run(&settings).await?, options),
             Command::Serve(settings) => baseline::serve(&settings).await.map(|()| true)?,
         };
-        Ok(if is_clean {
+        Ok(if has_passed {
             ExitCode::SUCCESS
         } else {
             ExitCode::FAILURE

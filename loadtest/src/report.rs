@@ -8,15 +8,34 @@ use tokio_util::task::AbortOnDropHandle;
 
 const BREACHES_SHOWN: usize = 10;
 
+#[derive(Clone, Copy, clap::Args)]
+pub struct Options {
+    /// Print JSON instead of a table
+    #[arg(long, global = true)]
+    json: bool,
+    /// Also exit with 1 if a target is missed or a run is void
+    #[arg(long, global = true)]
+    strict: bool,
+}
+
 pub trait Report: serde::Serialize {
     fn text(&self) -> String;
     fn breaches(&self) -> &[String];
+
+    /// Whether every must is met, and no run was void.
+    fn meets_targets(&self) -> bool {
+        true
+    }
 }
 
-/// Returns whether the checker found nothing.
-pub fn print(report: &impl Report, as_json: bool) -> bool {
+fn passes(report: &impl Report, is_strict: bool) -> bool {
+    report.breaches().is_empty() && (!is_strict || report.meets_targets())
+}
+
+/// Returns whether the test passed.
+pub fn print(report: &impl Report, options: Options) -> bool {
     let breaches = report.breaches();
-    if as_json {
+    if options.json {
         println!(
             "{}",
             serde_json::to_string_pretty(report).expect("reports are plain JSON")
@@ -30,7 +49,7 @@ pub fn print(report: &impl Report, as_json: bool) -> bool {
             .take(BREACHES_SHOWN)
             .for_each(|breach| println!("  {breach}"));
     }
-    breaches.is_empty()
+    passes(report, options.strict)
 }
 
 pub fn table(header: impl Into<Row>, rows: impl IntoIterator<Item: Into<Row>>) -> String {
@@ -103,45 +122,46 @@ impl Goal {
             ..self
         }
     }
+
+    pub fn is_met(&self) -> bool {
+        self.reaches(self.must)
+    }
+
+    fn reaches(&self, level: f64) -> bool {
+        if self.higher_is_better {
+            self.measured >= level
+        } else {
+            self.measured <= level
+        }
+    }
+
+    fn row(&self) -> [String; 5] {
+        let unit = self.unit;
+        let verdict = if self.aim.is_some_and(|aim| self.reaches(aim)) {
+            "aim met"
+        } else if self.is_met() {
+            "must met"
+        } else {
+            "MISSED"
+        };
+        let digits: usize = if self.measured >= 10.0 || unit.is_empty() {
+            0
+        } else {
+            2
+        };
+        let aim = self.aim.map(|aim| format!("{aim}{unit}"));
+        [
+            self.name.into(),
+            format!("{:.digits$}{unit}", self.measured),
+            format!("{}{unit}", self.must),
+            aim.unwrap_or_default(),
+            verdict.into(),
+        ]
+    }
 }
 
 pub fn goals(goals: &[Goal]) -> String {
-    let rows = goals.iter().map(
-        |&Goal {
-             name,
-             measured,
-             must,
-             aim,
-             unit,
-             higher_is_better,
-         }| {
-            let reaches = |goal: f64| {
-                if higher_is_better {
-                    measured >= goal
-                } else {
-                    measured <= goal
-                }
-            };
-            let verdict = match (aim.is_some_and(reaches), reaches(must)) {
-                (true, _) => "aim met",
-                (false, true) => "must met",
-                (false, false) => "MISSED",
-            };
-            let digits = if measured >= 10.0 || unit.is_empty() {
-                0
-            } else {
-                2
-            };
-            let aim = aim.map(|aim| format!("{aim}{unit}")).unwrap_or_default();
-            [
-                name.into(),
-                format!("{measured:.digits$}{unit}"),
-                format!("{must}{unit}"),
-                aim,
-                verdict.into(),
-            ]
-        },
-    );
+    let rows = goals.iter().map(Goal::row);
     table(["target", "measured", "must", "aim", ""], rows)
 }
 
@@ -158,5 +178,44 @@ impl Report for Findings {
 
     fn breaches(&self) -> &[String] {
         &self.breaches
+    }
+
+    fn meets_targets(&self) -> bool {
+        self.goals.iter().all(Goal::is_met)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn findings(rate: f64, p99_ms: f64) -> Findings {
+        Findings {
+            goals: vec![
+                Goal::at_least("rate", rate, 3.0, "x").aiming_at(4.0),
+                Goal::at_most("p99", p99_ms, 50.0, " ms"),
+            ],
+            breaches: vec![],
+        }
+    }
+
+    #[test]
+    fn a_missed_must_fails_only_a_strict_test() {
+        for missed in [
+            findings(2.9, 50.0),
+            findings(3.0, 51.0),
+            findings(f64::NAN, 50.0),
+        ] {
+            assert!(passes(&missed, false));
+            assert!(!passes(&missed, true));
+        }
+    }
+
+    #[test]
+    fn a_missed_aim_fails_no_test_and_a_breach_fails_any() {
+        let mut found = findings(3.0, 50.0);
+        assert!(passes(&found, true));
+        found.breaches.push("a seat had two owners".into());
+        assert!(!passes(&found, false));
     }
 }

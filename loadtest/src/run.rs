@@ -335,4 +335,8 @@ impl Report for Outcome {
     fn breaches(&self) -> &[String] {
         &self.breaches
     }
+
+    fn meets_targets(&self) -> bool {
+        !self.is_void
+    }
 }

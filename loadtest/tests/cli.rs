@@ -56,6 +56,16 @@ fn every_design_confirms_each_hold_of_a_sale() {
 }
 
 #[test]
+fn a_void_run_fails_only_when_strict() {
+    let run = "run healthz --warm-up 0 --seconds 30 --connections 2";
+    // A run without requests is void on any machine.
+    let (code, report) = loadtest(&format!("{run} --requests 0"));
+    assert!(code == 0 && report["is_void"] == true, "{report}");
+    assert_eq!(loadtest(&format!("{run} --requests 0 --strict")).0, 1);
+    assert_eq!(loadtest(&format!("{run} --requests 10 --strict")).0, 0);
+}
+
+#[test]
 fn compare_measures_every_target() {
     let (code, report) = loadtest(
         "compare --rounds 1 --warm-up 0 --seconds 1 --connections 4 --shows 2 --pools 4 --server-threads 1 --stadium 500",
