@@ -17,6 +17,27 @@ pub struct Target {
     pub booking_key: String,
 }
 
+impl Target {
+    /// Each of `headers` ends in a line break.
+    pub fn request(&self, method: &str, path: &str, headers: &str, body: &str) -> String {
+        let Endpoint {
+            authority, prefix, ..
+        } = &self.endpoint;
+        format!(
+            "{method} {prefix}{path} HTTP/1.1\r\nhost: {authority}\r\n{headers}\
+             content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        )
+    }
+
+    pub fn fan_headers(&self, user: &str, idempotency_key: &str) -> String {
+        format!(
+            "authorization: Bearer {}\r\nx-user-id: {user}\r\nidempotency-key: {idempotency_key}\r\n",
+            self.booking_key
+        )
+    }
+}
+
 #[derive(clap::Args)]
 pub struct Deployment {
     /// Your deployment. Without it, a local stack is started
@@ -87,10 +108,7 @@ impl Api {
         path: &str,
         body: &Value,
     ) -> Result<(u16, Value)> {
-        let secret = &self.target.booking_key;
-        let headers = format!(
-            "authorization: Bearer {secret}\r\nx-user-id: {user}\r\nidempotency-key: {key}\r\n"
-        );
+        let headers = self.target.fan_headers(user, key);
         self.call(method, path, &headers, body).await
     }
 
@@ -168,14 +186,7 @@ impl Api {
         headers: &str,
         body: &str,
     ) -> Result<(u16, Value)> {
-        let Endpoint {
-            authority, prefix, ..
-        } = &self.target.endpoint;
-        let request = format!(
-            "{method} {prefix}{path} HTTP/1.1\r\nhost: {authority}\r\n{headers}\
-             content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
-            body.len()
-        );
+        let request = self.target.request(method, path, headers, body);
         let exchange = tokio::time::timeout(PATIENCE, self.connection.exchange(request.as_bytes()));
         let (status, answer) = exchange
             .await

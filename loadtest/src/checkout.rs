@@ -1,5 +1,6 @@
 //! `loadtest checkout`: hold, start a payment, pay at the sandbox, webhook, confirmed.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -11,14 +12,16 @@ use hotseat::domain::Provider;
 use hotseat::live::Mode;
 use serde::Serialize;
 use serde_json::json;
+use tokio_util::sync::DropGuard;
 
 use crate::api::{Api, Target};
 use crate::cpu::Cpu;
 use crate::report::{self, Goal, Report};
 use crate::run::Load;
-use crate::stack::{Build, Stack};
-use crate::venue::{SeatId, Venue};
-use crate::workload::Workload;
+use crate::stack::{Build, Server, Stack};
+use crate::stored;
+use crate::venue::Venue;
+use crate::workload::{Seats, Workload};
 
 #[derive(clap::Args)]
 pub struct Settings {
@@ -34,12 +37,12 @@ pub struct Settings {
 
 #[derive(Serialize)]
 pub struct Checkouts {
-    per_second: f64,
+    pub per_second: f64,
     p50_ms: f64,
     p99_ms: f64,
     /// The generator's share includes the sandbox.
     cpu_micros_per_checkout: Option<Cpu>,
-    breaches: Vec<String>,
+    pub breaches: Vec<String>,
 }
 
 pub async fn run(
@@ -50,12 +53,7 @@ pub async fn run(
     }: &Settings,
 ) -> Result<Checkouts> {
     let stack = Stack::start(Mode::Standalone)?;
-    let (sandbox, _sandbox_runs) = Sandbox::start()?;
-    // Each fan carries its own webhook, and so knows when its booking is confirmed.
-    sandbox.behave(Behaviour {
-        webhook_copies: 0,
-        ..Behaviour::default()
-    });
+    let (sandbox, _sandbox_runs) = start_sandbox()?;
     stack.reset().await?;
     let settings = [
         sandbox.settings(),
@@ -69,33 +67,50 @@ pub async fn run(
         },
         &settings,
     )?;
+    let _progress = report::timed_progress(load.warm_up + load.seconds);
+    measure(&stack, &server, &sandbox, load).await
+}
+
+/// It serves until the guard is dropped.
+pub fn start_sandbox() -> Result<(Arc<Sandbox>, DropGuard)> {
+    let (sandbox, guard) = Sandbox::start()?;
+    // Each fan carries its own webhook, and so knows when its booking is confirmed.
+    sandbox.behave(Behaviour {
+        webhook_copies: 0,
+        ..Behaviour::default()
+    });
+    Ok((sandbox, guard))
+}
+
+/// `server` has an empty database, and pays through `sandbox`.
+pub async fn measure(
+    stack: &Stack,
+    server: &Server,
+    sandbox: &Sandbox,
+    load: Load,
+) -> Result<Checkouts> {
     let venue = load.venue(Workload::Spread);
     venue.publish(&server.target).await?;
 
-    let _progress = report::timed_progress(load.warm_up + load.seconds);
-    let till = Till {
+    let buyers = Buyers {
         target: &server.target,
         venue: &venue,
-        sandbox: &sandbox,
+        sandbox,
         party: load.party,
         next: AtomicU32::new(0),
     };
-    till.sell_for(load.warm_up, load.connections).await?;
-    let cpu_before = stack.cpu(&server);
+    buyers.buy_for(load.warm_up, load.connections).await?;
+    let cpu_before = stack.cpu(server);
     let started = Instant::now();
-    let latencies = till.sell_for(load.seconds, load.connections).await?;
+    let latencies = buyers.buy_for(load.seconds, load.connections).await?;
     let per_second = latencies.len() as f64 / started.elapsed().as_secs_f64();
     let cpu = stack
-        .cpu(&server)
+        .cpu(server)
         .zip(cpu_before)
         .map(|(after, before)| after.per_request(before, latencies.len()));
 
-    let count =
-        sqlx::query_scalar::<_, i64>("SELECT count(*) FROM booking WHERE status = 'CONFIRMED'");
-    let confirmed = count.fetch_one(&mut stack.connect().await?).await?;
-    let paid = till.next.into_inner();
-    let breach = (confirmed != i64::from(paid))
-        .then(|| format!("{paid} bookings were paid for, and {confirmed} are confirmed"));
+    let paid = buyers.next.into_inner();
+    let breach = stored::miscount(stack, "status = 'CONFIRMED'", paid).await?;
     let [p50_ms, p99_ms] =
         [0.5, 0.99].map(|quantile| latencies.value_at_quantile(quantile) as f64 / 1e3);
     Ok(Checkouts {
@@ -107,7 +122,7 @@ pub async fn run(
     })
 }
 
-struct Till<'a> {
+struct Buyers<'a> {
     target: &'a Target,
     venue: &'a Venue,
     sandbox: &'a Sandbox,
@@ -115,8 +130,8 @@ struct Till<'a> {
     next: AtomicU32,
 }
 
-impl Till<'_> {
-    async fn sell_for(&self, seconds: u32, fans: u32) -> Result<Histogram<u32>> {
+impl Buyers<'_> {
+    async fn buy_for(&self, seconds: u32, fans: u32) -> Result<Histogram<u32>> {
         let end = Instant::now() + Duration::from_secs(seconds.into());
         let fan = async |_| {
             let mut api = Api::new(self.target);
@@ -139,13 +154,12 @@ impl Till<'_> {
     async fn check_out(&self, api: &mut Api) -> Result<()> {
         let number = self.next.fetch_add(1, Relaxed);
         let fan = format!("fan-{number}");
-        let first = number / self.venue.shows * self.party;
-        let seats: Vec<_> = (first..first + self.party)
-            .map(|seat| SeatId(seat).to_string())
-            .collect();
-        let holds = self.venue.show_path(number % self.venue.shows) + "/holds";
+        let seats =
+            Seats::of_party(number.into(), self.venue, self.party).context("the seats ran out")?;
+        let holds = self.venue.show_path(seats.show) + "/holds";
+        let headers = self.target.fan_headers(&fan, "only");
         let (_, hold) = api
-            .for_fan(&fan, "only", "POST", &holds, &json!({"seats": seats}))
+            .send("POST", &holds, &headers, &seats.to_string())
             .await?;
         let payments = format!(
             "/v1/bookings/{}/payments",

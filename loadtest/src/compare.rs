@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::baseline::Design;
 use crate::rebuild;
-use crate::report::{self, Goal, Report, median};
+use crate::report::{self, Goal, Report, median, median_ratio};
 use crate::run::{Load, Outcome, Trial, run_locally};
 use crate::stack::{Build, Stack};
 use crate::workload::Workload;
@@ -56,13 +56,10 @@ impl Series {
         median(self.runs.iter().map(figure))
     }
 
-    /// The median of each round's ratio.
     fn over(&self, other: &Self, figure: impl Fn(&Outcome) -> f64) -> f64 {
-        median(
-            self.runs
-                .iter()
-                .zip(&other.runs)
-                .map(|(ours, theirs)| figure(ours) / figure(theirs)),
+        median_ratio(
+            self.runs.iter().map(&figure),
+            other.runs.iter().map(&figure),
         )
     }
 }

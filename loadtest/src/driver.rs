@@ -9,6 +9,7 @@ use anyhow::Result;
 use hdrhistogram::Histogram;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
+use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -89,18 +90,26 @@ pub async fn drive(
     stop: CancellationToken,
 ) -> Result<Tally> {
     let endpoint = endpoint.clone();
-    let generate = move || {
-        let mut runtime = tokio::runtime::Builder::new_current_thread();
-        if pace.threads > 1 {
-            runtime = tokio::runtime::Builder::new_multi_thread();
-        }
-        runtime
-            .worker_threads(pace.threads)
-            .enable_all()
-            .build()?
-            .block_on(generate(&endpoint, writer, pace, stop))
+    let work = move || -> Result<Tally> {
+        runtime(pace.threads)?.block_on(generate(&endpoint, writer, pace, stop))
     };
-    tokio::task::spawn_blocking(generate).await?
+    tokio::task::spawn_blocking(work).await?
+}
+
+/// With one thread, an answer is read where it arrives, and wakes no other thread.
+pub fn runtime(threads: usize) -> Result<Runtime> {
+    let mut builder = if threads > 1 {
+        Builder::new_multi_thread()
+    } else {
+        Builder::new_current_thread()
+    };
+    Ok(builder.worker_threads(threads).enable_all().build()?)
+}
+
+pub async fn connect(endpoint: &Endpoint, count: usize) -> Result<Vec<Connection>> {
+    let mut connections: Vec<_> = (0..count).map(|_| Connection::new(endpoint)).collect();
+    futures_util::future::try_join_all(connections.iter_mut().map(Connection::connect)).await?;
+    Ok(connections)
 }
 
 async fn generate(
@@ -109,11 +118,7 @@ async fn generate(
     pace: Pace,
     stop: CancellationToken,
 ) -> Result<Tally> {
-    let mut connections: Vec<_> = (0..pace.connections)
-        .map(|_| Connection::new(endpoint))
-        .collect();
-    futures_util::future::try_join_all(connections.iter_mut().map(Connection::connect)).await?;
-
+    let connections = connect(endpoint, pace.connections).await?;
     let run = Arc::new(Run {
         writer,
         pace,

@@ -2,6 +2,7 @@
 
 mod api;
 mod baseline;
+mod changes;
 mod chaos;
 mod checkout;
 mod client;
@@ -50,6 +51,8 @@ enum Command {
     Compare(compare::Settings),
     /// Hold, pay at the sandbox gateway and confirm by webhook, on a local stack
     Checkout(checkout::Settings),
+    /// Measure changes to bookings on a local stack, alone or against another build
+    Changes(changes::Settings),
     /// Inject faults into a local stack under load, and check every promise
     Chaos(chaos::Settings),
     /// Measure overload, many shows, a long past and bad clients, on a local stack
@@ -76,6 +79,7 @@ fn main() -> ExitCode {
             Command::Run(settings) => report::print(&run::run(&settings).await?, options),
             Command::Compare(settings) => report::print(&compare::run(&settings).await?, options),
             Command::Checkout(settings) => report::print(&checkout::run(&settings).await?, options),
+            Command::Changes(settings) => report::print(&changes::run(&settings).await?, options),
             Command::Chaos(settings) => report::print(&chaos::run(&settings).await?, options),
             Command::Limits(settings) => report::print(&limits::run(&settings).await?, options),
             Command::Crowd(settings) => report::print(&crowd::run(&settings).await?, options),

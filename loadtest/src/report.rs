@@ -86,6 +86,11 @@ pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
 
+/// The median of each round's ratio.
+pub fn median_ratio(above: impl Iterator<Item = f64>, below: impl Iterator<Item = f64>) -> f64 {
+    median(above.zip(below).map(|(above, below)| above / below))
+}
+
 /// A figure beside what it must be.
 #[derive(serde::Serialize)]
 pub struct Goal {

@@ -1,5 +1,7 @@
 //! A private Redis and Postgres, with fsync on, and servers of any of the three designs on them.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use hotseat::dev::{
     Durability, Instance, Link, Postgres, Programs, Proxy, Redis, Scratch, Secrets,
@@ -123,6 +125,30 @@ impl Stack {
         }: Build,
         overrides: &[(&'static str, String)],
     ) -> Result<Server> {
+        let design = format!("{design:?}").to_lowercase();
+        let pool = pool.to_string();
+        let mut settings: Vec<(&'static str, String)> = Vec::new();
+        settings.extend(threads.map(|threads| ("HOTSEAT_THREADS", threads.to_string())));
+        settings.extend_from_slice(overrides);
+        let arguments = ["serve", design.as_str(), pool.as_str()];
+        self.start_server(&std::env::current_exe()?, &arguments, &settings)
+    }
+
+    /// `program` is the `hotseat` binary of another build.
+    pub fn serve_other(
+        &self,
+        program: &Path,
+        overrides: &[(&'static str, String)],
+    ) -> Result<Server> {
+        self.start_server(program, &["serve"], overrides)
+    }
+
+    fn start_server(
+        &self,
+        program: &Path,
+        arguments: &[&str],
+        overrides: &[(&'static str, String)],
+    ) -> Result<Server> {
         let mut settings = [self.secrets.settings(), self.redis.settings()].concat();
         let postgres_port = self
             .links
@@ -137,18 +163,12 @@ impl Stack {
                 .get(1)
                 .map(|link| ("REDIS_URL", self.redis.nodes[0].url_via(link.port))),
         );
-        settings.extend(threads.map(|threads| ("HOTSEAT_THREADS", threads.to_string())));
         settings.extend_from_slice(overrides);
-        let arguments = [
-            "serve",
-            &format!("{design:?}").to_lowercase(),
-            &pool.to_string(),
-        ];
         let log = self
             .scratch
             .path()
             .join(format!("server-{:x}.log", rand::random::<u32>()));
-        let instance = Instance::start(std::env::current_exe()?, &arguments, &settings, &log)?;
+        let instance = Instance::start(program, arguments, &settings, &log)?;
         Ok(Server {
             target: self.target(instance.api.port())?,
             instance,

@@ -5,6 +5,22 @@ use sqlx::{AssertSqlSafe, PgConnection};
 
 use crate::baseline::Design;
 use crate::driver::Tally;
+use crate::stack::Stack;
+
+/// A breach, unless exactly `expected` bookings meet `condition`, which is SQL.
+pub async fn miscount(stack: &Stack, condition: &str, expected: u32) -> Result<Option<String>> {
+    let mut db = stack.connect().await?;
+    let count = format!("SELECT count(*) FROM booking WHERE {condition}");
+    let stored: i64 = sqlx::query_scalar(AssertSqlSafe(count))
+        .fetch_one(&mut db)
+        .await?;
+    if stored == i64::from(expected) {
+        return Ok(None);
+    }
+    Ok(Some(format!(
+        "{expected} bookings should have {condition}, and {stored} do"
+    )))
+}
 
 /// A breach if holds are missing, and one if sales are.
 pub async fn lost(db: &mut PgConnection, design: Design, tally: &Tally) -> Result<Vec<String>> {

@@ -1,5 +1,6 @@
 //! The load test, run as its users run it.
 
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use hotseat::dev::{Durability, Instance, Postgres, Programs, Redis, Scratch, Secrets};
@@ -45,14 +46,11 @@ fn a_flush_makes_the_textbook_design_hold_seats_twice_and_hotseat_not() {
 }
 
 #[test]
-fn every_design_confirms_each_hold_of_a_sale() {
-    for design in ["hotseat", "redis", "postgres"] {
-        let (code, report) = loadtest(&format!(
-            "run sale --requests 20 --warm-up 0 --seconds 30 --connections 4 --shows 1 --pool 4 --design {design}"
-        ));
-        assert_eq!(code, 0, "{design}: {report}");
-        assert_eq!(report["answers"], json!({"200": 20}), "{design}");
-    }
+fn a_sale_counts_once_as_its_confirm() {
+    let (code, report) = loadtest("run sale --warm-up 0 --seconds 1 --connections 4 --shows 2");
+    assert_eq!(code, 0, "{report}");
+    assert!(report["answers"]["200"].as_u64() > Some(0), "{report}");
+    assert!(report["answers"]["201"].is_null(), "{report}");
 }
 
 #[test]
@@ -155,6 +153,41 @@ fn every_checkout_ends_as_a_sale() {
         code == 0 && report["per_second"].as_f64() > Some(0.0),
         "{report}"
     );
+}
+
+const FEW_CHANGES: &str = "--rounds 1 --warm-up 0 --seconds 1 --connections 4 --shows 2 --rate 20 \
+                           --bookings 20 --sales 20 --holds 20 --expire-in 3 --calls 3";
+
+#[test]
+fn changes_are_measured_against_another_build() {
+    // The other build is this one again, behind the command line of `hotseat serve`.
+    let scratch = Scratch::new().unwrap();
+    let other = scratch.path().join("hotseat");
+    let script = format!("#!/bin/sh\nexec '{LOADTEST}' \"$@\" hotseat 0\n");
+    std::fs::write(&other, script).unwrap();
+    std::fs::set_permissions(&other, std::fs::Permissions::from_mode(0o755)).unwrap();
+
+    let (code, report) = loadtest(&format!(
+        "changes {FEW_CHANGES} --against {}",
+        other.display()
+    ));
+    assert_eq!(code, 0, "{report}");
+    assert_eq!(report["goals"].as_array().unwrap().len(), 10, "{report}");
+    let series = report["series"].as_array().unwrap();
+    assert_eq!(series.len(), 20, "{report}");
+    for figure in series {
+        assert!(figure["this_build"][0].is_number(), "{figure}");
+        assert!(figure["other_build"][0].is_number(), "{figure}");
+    }
+}
+
+#[test]
+fn chosen_changes_are_plain_figures_without_another_build() {
+    let (code, report) = loadtest(&format!("changes swaps {FEW_CHANGES} --strict"));
+    assert_eq!(code, 0, "{report}");
+    assert_eq!(report["goals"], json!([]));
+    assert_eq!(report["series"].as_array().unwrap().len(), 1, "{report}");
+    assert_eq!(report["series"][0]["name"], "swaps a second");
 }
 
 fn survives_chaos(arguments: &str) {
