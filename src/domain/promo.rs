@@ -21,7 +21,6 @@ pub struct Promo {
 
 /// Off the seats' prices, before charges.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[serde(rename_all = "snake_case")]
 pub enum Discount {
     Percent(Decimal),
     Amount(Money),

@@ -430,7 +430,6 @@ mod tests {
             ["JPY", "ISK", "UGX", "MGA", "INR"].map(|code| to_stripe(500, currency(code))),
             [500, 50_000, 50_000, 5, 500]
         );
-        let stripe = Stripe::new(access("")).unwrap();
         let cases = [
             (50, "USD"),
             (49, "USD"),
@@ -440,7 +439,7 @@ mod tests {
             (150, "MGA"),
         ];
         assert_eq!(
-            cases.map(|(amount, code)| stripe.check_payable(amount, currency(code)).is_ok()),
+            cases.map(|(amount, code)| check_payable(amount, currency(code)).is_ok()),
             [true, false, false, true, false, false]
         );
     }

@@ -120,7 +120,7 @@ impl Baseline {
             BookingId::new(user, &key),
             user.clone(),
             &show,
-            seats,
+            &seats,
             fingerprint,
         );
         booking.begin(Utc::now());
@@ -150,7 +150,7 @@ fn answer(
                 tickets: vec![],
             },
         }),
-        taken => Err(show.unavailable(taken, None).into()),
+        taken => Err(show.unavailable(taken).into()),
     }
 }
 
@@ -169,8 +169,14 @@ async fn insert_booking(db: impl PgExecutor<'_>, booking: &Booking) -> sqlx::Res
         .bind(booking.created_at)
         .bind(booking.expires_at);
     insert
-        .bind(&booking.seats)
-        .bind(&booking.prices)
+        .bind(booking.seats())
+        .bind(
+            booking
+                .items
+                .iter()
+                .map(|item| item.price)
+                .collect::<Vec<_>>(),
+        )
         .bind(booking.user_cap)
         .execute(db)
         .await

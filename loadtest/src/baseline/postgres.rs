@@ -31,25 +31,24 @@ pub async fn keep(db: &mut PgConnection, show_key: i64, seats: &[SeatNo]) -> Res
 
 /// Returns the seats that were taken.
 pub async fn hold(pool: &PgPool, booking: &Booking) -> Result<Vec<SeatNo>> {
+    let seats = booking.seats();
     let mut transaction = pool.begin().await?;
     let won: Vec<SeatNo> = sqlx::query_scalar(
         "UPDATE baseline_seat SET owner = $3, held_until = $4
          WHERE show_key = $1 AND seat = ANY ($2) AND held_until <= now() RETURNING seat",
     )
     .bind(booking.show_key)
-    .bind(&booking.seats)
+    .bind(&seats)
     .bind(booking.id)
     .bind(booking.expires_at)
     .fetch_all(&mut *transaction)
     .await?;
-    if won.len() == booking.seats.len() {
+    if won.len() == seats.len() {
         super::insert_booking(&mut *transaction, booking).await?;
         transaction.commit().await?;
     }
-    Ok(booking
-        .seats
-        .iter()
-        .copied()
+    Ok(seats
+        .into_iter()
         .filter(|seat| !won.contains(seat))
         .collect())
 }

@@ -45,8 +45,8 @@ impl Locks {
     /// Returns the seats that were taken.
     pub async fn hold(&self, postgres: &PgPool, booking: &Booking) -> Result<Vec<SeatNo>> {
         let mut call = self.script.prepare_invoke();
-        for seat in &booking.seats {
-            call.key(seat_key(booking.show_key.0, *seat));
+        for item in &booking.items {
+            call.key(seat_key(booking.show_key.0, item.seat));
         }
         call.arg(booking.id.0.as_bytes())
             .arg(booking.hold_time().num_milliseconds());
@@ -56,7 +56,7 @@ impl Locks {
         }
         Ok(taken
             .into_iter()
-            .map(|place| booking.seats[place - 1])
+            .map(|place| booking.items[place - 1].seat)
             .collect())
     }
 }
