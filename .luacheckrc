@@ -6,7 +6,7 @@ read_globals = { "ARGV", "KEYS", "bit", "redis", "struct" }
 local timings = { "GRANT_MS", "FRESH_MS", "AGEING_MS", "LEASE_MS" }
 local show = {
   "SHOW", "META", "SEAT", "SEAT_BYTES", "FREE", "GRANTED", "HELD", "SOLD", "BLOCKED", "NOBODY", "IDLE_MS",
-  "freshness", "redis_clock_ms", "user_of", "with_seat",
+  "MISSING", "STALE", "FRESH", "freshness", "redis_clock_ms", "user_of", "with_seat",
 }
 local page = {
   "VERSIONS", "DUE", "PAGE_SEATS", "PAGE_BYTES", "EMPTY_PAGE",
@@ -16,9 +16,12 @@ local page = {
 files["lua/include"] = { unused = false }
 files["lua/include/show.lua"] = { read_globals = timings }
 files["lua/include/page.lua"] = { read_globals = show }
-files["lua/*.lua"] = { read_globals = {} }
+files["lua/include/bitmaps.lua"] = { read_globals = {} }
+files["lua/*.lua"] = { read_globals = { "bitmaps" } }
+files["lua/hold.lua"] = { globals = { "SHOW" } }
 for _, names in ipairs({ timings, show, page }) do
   for _, name in ipairs(names) do
     table.insert(files["lua/*.lua"].read_globals, name)
+    table.insert(files["lua/include/bitmaps.lua"].read_globals, name)
   end
 end

@@ -2,7 +2,7 @@
 -- arrive in any order, and a sync is safe on a show that is selling.
 --
 -- ARGV[1]    a booking whose grants on these seats are withdrawn, or NOBODY; then each row, as a SEAT
--- ARGV[2..]  the seat of each row
+-- ARGV[2..]  the seat of each row, none twice
 --
 -- Returns nothing. A show that Redis lacks is left alone: its next sync will read these rows.
 
@@ -28,7 +28,13 @@ local function has_ended(ends)
   return ends <= now
 end
 
-local written, pages = {}, {}
+-- The arguments of HSET, and what is added to them at the end.
+local writes, pages, lists = {}, {}, {}
+
+local function write(field, value)
+  local last = #writes
+  writes[last + 1], writes[last + 2] = field, value
+end
 
 local function with_bit(word, mask, is_set)
   return is_set and bit.bor(word, mask) or bit.band(word, bit.bnot(mask))
@@ -49,9 +55,9 @@ end
 
 local function list_for_user(seat, owner)
   local user = user_of(owner)
-  local list = written[user] or redis.call('HGET', SHOW, user) or ','
+  local list = lists[user] or redis.call('HGET', SHOW, user) or ','
   if #list < LIST_BYTES then
-    written[user] = with_seat(list, seat)
+    lists[user] = with_seat(list, seat)
   end
 end
 
@@ -66,7 +72,7 @@ local function copy(seat, row, old)
 
   if version < old_version then
     if is_withdrawn then
-      written[seat] = struct.pack(SEAT, FREE, old_version, 0, NOBODY)
+      write(seat, struct.pack(SEAT, FREE, old_version, 0, NOBODY))
     end
     return
   end
@@ -77,7 +83,7 @@ local function copy(seat, row, old)
   if is_granted and not is_withdrawn and is_from_before_grant and has_ended(ends) then
     row = struct.pack(SEAT, GRANTED, version, old_ends, old_owner)
   end
-  written[seat] = row
+  write(seat, row)
   draw(tonumber(seat), state, ends, version - old_version)
 
   local is_listed = old_owner == owner and (is_granted or (old_state == HELD and not has_ended(old_ends)))
@@ -88,17 +94,15 @@ end
 
 for i = 2, #seats do
   local seat, row = seats[i], rows:sub(next_row, next_row + SEAT_BYTES - 1)
-  copy(seat, row, written[seat] or stored[i])
+  copy(seat, row, stored[i])
   next_row = next_row + SEAT_BYTES
 end
 
-local writes = {}
 for number, page in pairs(pages) do
-  written[page_field(number)] = pack_page(page)
+  write(page_field(number), pack_page(page))
 end
-for field, value in pairs(written) do
-  writes[#writes + 1] = field
-  writes[#writes + 1] = value
+for user, list in pairs(lists) do
+  write(user, list)
 end
 if #writes > 0 then
   redis.call('HSET', SHOW, unpack(writes))

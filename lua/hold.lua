@@ -1,15 +1,17 @@
--- Decides a batch of requests for one show's seats, in order. Each gets all its seats or none.
+-- Decides a batch of requests for seats, show by show and in order. Each gets all its seats or none.
 -- A winner gets grants, which lapse unless apply.lua replaces them with what Postgres committed.
 --
--- ARGV[1]    TERMS: the most seats one user may have, and the hold time.
---            Then each REQUEST: its kind, its booking, and its number of seats.
+-- KEYS       the shows
+-- ARGV[1]    for each show, its TERMS and then each of its REQUESTs
 -- ARGV[2..]  for each request in turn, its user tag and then its seats
 --
--- Returns the show's freshness and, unless it is missing or stale, one string with an answer for each
--- request that fitted in the work budget. An answer is a letter and what follows it.
+-- Returns one string, with a part for each show. That is a letter for its freshness and, unless it is
+-- missing or stale, an answer for each request, then BITMAPS or NO_BITMAPS. Or it is FAILED.
 
 -- @include timings
 -- @include show
+-- @include page
+-- @include bitmaps
 
 local WON_NEW = 'n' -- The seats are granted, and Postgres has never had a row for any of them.
 local WON = 'w' -- The seats are granted.
@@ -19,25 +21,31 @@ local MUST_REST = 'r' -- + milliseconds: the user has held these seats over and 
 local KNOWN = 'k' -- The booking has, or had, seats here: Postgres has the answer.
 local SAME = 's' -- + booking: the user holds exactly these seats under that booking.
 local TAKEN = 't' -- + the user's own booking among the owners, or NOBODY; + 'x' or '.' for each seat.
+local ASK_AGAIN = 'a' -- This call has done all the work that it may.
 
-local TERMS, REQUEST, STRETCH = '>I4I4', '>c1c16H', '>c8dd'
+local BITMAPS, NO_BITMAPS = 'b', '-' -- + the held and the sold bitmap
+local FAILED = 'e' -- + the length of a message, and the message
+
+-- TERMS: the most seats one user may have, the hold time, the pages of bitmaps to return if a seat is
+-- taken, and how many requests and fields the show has. REQUEST: kind, booking, number of seats.
+local TERMS, REQUEST, REQUEST_BYTES, STRETCH = '>I4I4HHH', '>c1c16H', 19, '>c8dd'
 local SWAP, PROBE = 's', 'p'
-local WORK_BUDGET = 4000
 local NO_BOOKINGS = {}
 
--- The value of fields[i] is stored[i].
+-- Counts seats on users' lists, and pages.
+local WORK_BUDGET = 4000
+local work = 0
+
 local requests, fields = ARGV[1], ARGV
-local stored = redis.call('HMGET', SHOW, 'meta', unpack(fields, 2))
-local cap, hold_ms, next_request = struct.unpack(TERMS, requests)
 
-local state, now = freshness(stored[1])
-if state == 'missing' or state == 'stale' then
-  return { state, '' }
+-- Of the show in hand: its terms, its time, and what its hash has for fields[first_field..].
+local cap, hold_ms, now, stored, first_field
+-- What this call has changed in that hash, by field and as the arguments of HSET.
+local written, writes
+
+local function value_of(i)
+  return written[fields[i]] or stored[i - first_field + 2] -- After 'meta'.
 end
-
--- What this call has changed, by field and as the arguments of HSET.
-local written, writes = {}, {}
-local seats_listed = 0
 
 local function write(field, value)
   written[field] = value
@@ -52,7 +60,7 @@ local function look_at_user(list, user, booking)
   for seat in list:gmatch('%d+') do
     listed[#listed + 1] = seat
   end
-  seats_listed = seats_listed + #listed
+  work = work + #listed
   for i, record in ipairs(redis.call('HMGET', SHOW, unpack(listed))) do
     record = written[listed[i]] or record
     if record then
@@ -79,7 +87,7 @@ local function look_at_seats(booking, user, counts, first, last)
   found.users_held = 0 -- and how many of them it holds.
   found.retaken = false -- Those that the user had last, each with when its hold ended.
   for i = first, last do
-    local record, mark = written[fields[i]] or stored[i], '.'
+    local record, mark = value_of(i),  '.'
     if record then
       local seat_state, _, ends, owner = struct.unpack(SEAT, record)
       if owner == booking then
@@ -138,7 +146,7 @@ local function grant(booking, user, list, first, last)
   local answer = WON_NEW
   for i = first, last do
     local seat, version, is_held_already = fields[i], 0, false
-    local record = written[seat] or stored[i]
+    local record = value_of(i)
     if record then
       local seat_state, ends
       seat_state, version, ends = struct.unpack(SEAT, record)
@@ -157,7 +165,7 @@ end
 -- The user's tag is fields[at], and the `wanted` seats follow it.
 local function decide(kind, booking, at, wanted)
   local user, first, last = fields[at], at + 1, at + wanted
-  local list, counts, is_committed = written[user] or stored[at], NO_BOOKINGS, false
+  local list, counts, is_committed = value_of(at), NO_BOOKINGS, false
   if list then
     list, counts, is_committed = look_at_user(list, user, booking)
   end
@@ -193,15 +201,58 @@ local function decide(kind, booking, at, wanted)
   return grant(booking, user, list or ',', first, last)
 end
 
-local answers, at = {}, 2
-while next_request <= #requests and seats_listed < WORK_BUDGET do
-  local kind, booking, wanted
-  kind, booking, wanted, next_request = struct.unpack(REQUEST, requests, next_request)
-  answers[#answers + 1] = decide(kind, booking, at, wanted)
-  at = at + 1 + wanted
+local answers = {}
+
+local function decide_requests(next_request, count)
+  local at, is_any_taken = first_field, false
+  for _ = 1, count do
+    local kind, booking, wanted
+    kind, booking, wanted, next_request = struct.unpack(REQUEST, requests, next_request)
+    answers[#answers + 1] = work < WORK_BUDGET and decide(kind, booking, at, wanted) or ASK_AGAIN
+    is_any_taken = is_any_taken or found.is_any_taken
+    at = at + 1 + wanted
+  end
+  return is_any_taken
 end
 
-if #writes > 0 then
-  redis.call('HSET', SHOW, unpack(writes))
+local function answer_bitmaps(page_count)
+  work = work + page_count
+  local pages, page_fields = read_pages(page_count)
+  local held, sold = bitmaps(pages, page_fields, now)
+  return held and BITMAPS .. held .. sold or NO_BITMAPS
 end
-return { state, table.concat(answers) }
+
+local function decide_show(first_request, request_count, field_count, page_count)
+  stored = redis.call('HMGET', SHOW, 'meta', unpack(fields, first_field, first_field + field_count - 1))
+  local state
+  state, now = freshness(stored[1])
+  answers[#answers + 1] = state
+  if state == MISSING or state == STALE then
+    return
+  end
+  written, writes = {}, {}
+  local is_any_taken = decide_requests(first_request, request_count)
+  if #writes > 0 then
+    redis.call('HSET', SHOW, unpack(writes))
+  end
+  local wants_bitmaps = is_any_taken and page_count > 0 and work < WORK_BUDGET
+  answers[#answers + 1] = wants_bitmaps and answer_bitmaps(page_count) or NO_BITMAPS
+end
+
+local next_show = 1
+first_field = 2
+for _, key in ipairs(KEYS) do
+  local page_count, request_count, field_count, first_request
+  cap, hold_ms, page_count, request_count, field_count, first_request = struct.unpack(TERMS, requests, next_show)
+  SHOW = key
+  -- A damaged hash fails its own show's requests, and no others.
+  local answered = #answers
+  local has_worked, failure = pcall(decide_show, first_request, request_count, field_count, page_count)
+  if not has_worked then
+    local message = type(failure) == 'table' and failure.err or tostring(failure)
+    answers = { table.concat(answers, '', 1, answered), FAILED, struct.pack('>I4', #message), message }
+  end
+  next_show = first_request + request_count * REQUEST_BYTES
+  first_field = first_field + field_count
+end
+return table.concat(answers)

@@ -12,7 +12,7 @@
 local new_epoch, page_count = ARGV[1], tonumber(ARGV[2])
 
 local stored = read_pages(page_count)
-if freshness(stored[1]) == 'fresh' then
+if freshness(stored[1]) == FRESH then
   return nil
 end
 

@@ -73,3 +73,6 @@ WHERE queue IN ('email', 'sms', 'whatsapp');
 CREATE INDEX outbox_by_booking ON outbox (booking_id) WHERE booking_id IS NOT NULL;
 
 ALTER TABLE event DROP COLUMN position;
+
+-- Room on its page for a seat's next version spares every sale two index entries.
+ALTER TABLE show_seat SET (fillfactor = 50);

@@ -1,4 +1,4 @@
--- All that Redis knows of a show is one hash, KEYS[1], so a flush, an eviction or a moving slot takes
+-- All that Redis knows of a show is one hash, SHOW, so a flush, an eviction or a moving slot takes
 -- the whole show or none of it. Needs `timings`, which src/live/script.rs writes.
 --
 --   'meta'      META: the sync's epoch, Postgres's clock less Redis's, and when (by Redis's clock) the
@@ -26,26 +26,33 @@ local function with_seat(list, seat)
   return list .. seat .. ','
 end
 
+-- A call is short, so one reading serves it.
+local clock_ms
 local function redis_clock_ms()
-  local time = redis.call('TIME')
-  return time[1] * 1000 + math.floor(time[2] / 1000)
+  if not clock_ms then
+    local time = redis.call('TIME')
+    clock_ms = time[1] * 1000 + math.floor(time[2] / 1000)
+  end
+  return clock_ms
 end
 
--- Returns 'missing', 'stale', 'ageing' (a sync is due) or 'fresh', and the time by Postgres's clock.
+local MISSING, STALE, AGEING, FRESH = 'M', 'S', 'A', 'F'
+
+-- Returns one of those four, where AGEING means that a sync is due, and the time by Postgres's clock.
 local function freshness(meta)
   if not meta then
-    return 'missing'
+    return MISSING
   end
   local _, offset_ms, fresh_until, leased_until = struct.unpack(META, meta)
   local now = redis_clock_ms()
   local left_ms = fresh_until - now
-  local state = 'fresh'
+  local state = FRESH
   if fresh_until == 0 then
-    state = 'missing'
+    state = MISSING
   elseif left_ms <= 0 or left_ms > FRESH_MS then -- More than was ever given: the clock was set back.
-    state = 'stale'
+    state = STALE
   elseif left_ms <= AGEING_MS and leased_until <= now then
-    state = 'ageing'
+    state = AGEING
   end
   return state, now + offset_ms
 end

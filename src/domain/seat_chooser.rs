@@ -5,6 +5,7 @@
 //! came, which goes by no earlier memory.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Instant;
 
 use foldhash::HashSet;
@@ -12,7 +13,8 @@ use rand::{Rng, RngExt};
 
 use super::timings::{CHOOSER_MAX_AGE, CHOOSER_MEMORY};
 use super::{
-    BestAvailable, Bitmaps, FreeSeats, Money, Refusal, SeatNo, SeatRow, SeatState, ShowWithLayout,
+    BestAvailable, Bitmaps, FreeSeats, Layout, Money, Refusal, SeatNo, SeatRow, SeatState,
+    ShowWithLayout,
 };
 
 #[derive(Default)]
@@ -91,7 +93,7 @@ impl SeatChooser {
 
     pub fn take_reading(
         &mut self,
-        show: &ShowWithLayout,
+        layout: &Arc<Layout>,
         bitmaps: &Bitmaps,
         began: Instant,
         is_survey: bool,
@@ -108,7 +110,7 @@ impl SeatChooser {
         } else {
             began - CHOOSER_MEMORY
         });
-        let mut free = FreeSeats::new(show.layout.clone(), bitmaps);
+        let mut free = FreeSeats::new(layout.clone(), bitmaps);
         let remembered = self.recently_taken.iter().map(|(_, seat)| seat);
         let taken: Vec<_> = remembered.chain(&self.set_aside).copied().collect();
         free.set_free(&taken, false);
@@ -269,7 +271,7 @@ mod tests {
                 sold: vec![0],
             };
             self.chooser
-                .take_reading(&self.show, &bitmaps, self.start + after, is_survey);
+                .take_reading(&self.show.layout, &bitmaps, self.start + after, is_survey);
         }
 
         fn choose(&mut self, search: &SeatSearch) -> Choice {

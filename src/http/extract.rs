@@ -1,6 +1,7 @@
 //! Reading requests and writing JSON. Whatever cannot be read is refused by name, in the API's error shape.
 
 use std::fmt::Display;
+use std::pin::pin;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
+use futures_util::FutureExt;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body as _;
 use serde::Serialize;
@@ -72,8 +74,16 @@ pub async fn read_body(body: Body, limit_bytes: usize) -> Result<Bytes, Refusal>
     if body.size_hint().lower() > HUGE as u64 {
         return Err(too_large);
     }
-    let patience = Duration::from_secs(if limit_bytes == HUGE { 120 } else { 10 });
-    match tokio::time::timeout(patience, Limited::new(body, limit_bytes).collect()).await {
+    let mut reading = pin!(Limited::new(body, limit_bytes).collect());
+    // A small body has usually come with its head, and needs no timer.
+    let read = match reading.as_mut().now_or_never() {
+        Some(read) => Ok(read),
+        None => {
+            let patience = Duration::from_secs(if limit_bytes == HUGE { 120 } else { 10 });
+            Box::pin(tokio::time::timeout(patience, reading)).await
+        }
+    };
+    match read {
         Ok(Ok(body)) => Ok(body.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large),
         Ok(Err(error)) => Err(invalid(format_args!("the body could not be read: {error}"))),

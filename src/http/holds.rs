@@ -3,8 +3,11 @@
 use std::sync::LazyLock;
 use std::time::Instant;
 
+use axum::body::Body;
 use axum::extract::{FromRequestParts, Request};
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
+use futures_util::FutureExt;
 use metrics::{Counter, Histogram};
 use utoipa_axum::routes;
 
@@ -30,35 +33,79 @@ pub fn routes() -> Routes {
     security(("booking" = []), ("fan" = []), ("admin" = [])),
     params(("Idempotency-Key" = Line, Header, description = "Scoped to the user. Send it again after a 503 or a timeout.")),
     responses((status = CREATED, body = BookingView), (status = OK, description = "A repeat", body = BookingView)))]
-async fn hold_seats(app: AppState, request: Request) -> Response {
-    let bookings = &app.engine.bookings;
-    answer(&app.keys, Some(&app.throttle), request, async |call| {
-        bookings
-            .hold(&call.caller, &call.show, &call.key, &call.request)
+fn hold_seats(app: AppState, request: Request) -> impl Future<Output = Response> {
+    let arrival = Arrival::read(&app.keys, Some(&app.throttle), request);
+    async move {
+        let bookings = &app.engine.bookings;
+        arrival
+            .answer(async |call, request| {
+                bookings
+                    .hold(&call.caller, &call.show, &call.key, request)
+                    .await
+            })
             .await
-    })
-    .await
+    }
 }
 
+/// What a hold's path and headers say.
 pub struct HoldCall {
     pub caller: Caller,
     pub show: Id,
     pub key: Line,
-    pub request: HoldRequest,
 }
 
 /// Everything about a hold but the deciding, which the load test's baselines do in their own way.
-pub async fn answer(
+/// The head is read at once, so that the request's future, which is copied about, stays small.
+pub struct Arrival {
+    started: Instant,
+    call: Result<HoldCall>,
+    body: Body,
+}
+
+impl Arrival {
+    pub fn read(keys: &Keys, throttle: Option<&Throttle>, request: Request) -> Self {
+        let started = Instant::now();
+        let (mut head, body) = request.into_parts();
+        Self {
+            started,
+            call: read_head(keys, throttle, &mut head, started),
+            body,
+        }
+    }
+
+    pub async fn answer(
+        self,
+        decide: impl AsyncFnOnce(&HoldCall, &HoldRequest) -> Result<Saved<BookingDetails>>,
+    ) -> Response {
+        let result = async {
+            let call = self.call.as_ref().map_err(Error::clone)?;
+            let request = read_json(self.body, ORDINARY).await?;
+            decide(call, &request).await
+        };
+        respond(result.await, self.started)
+    }
+}
+
+fn read_head(
     keys: &Keys,
     throttle: Option<&Throttle>,
-    request: Request,
-    decide: impl AsyncFnOnce(HoldCall) -> Result<Saved<BookingDetails>>,
-) -> Response {
-    let started = Instant::now();
-    let result = match read(keys, throttle, request, started).await {
-        Ok(call) => decide(call).await,
-        Err(error) => Err(error),
-    };
+    head: &mut Parts,
+    now: Instant,
+) -> Result<HoldCall> {
+    let caller = keys.identify(&head.headers)?;
+    if let Some(throttle) = throttle {
+        throttle.check(&caller, head, now)?;
+    }
+    let path = Path::from_request_parts(head, &()).now_or_never();
+    let Path(show) = path.expect("a path is read without waiting")?;
+    Ok(HoldCall {
+        caller,
+        show,
+        key: idempotency_key(&head.headers)?,
+    })
+}
+
+fn respond(result: Result<Saved<BookingDetails>>, started: Instant) -> Response {
     let (count, seconds) = &METRICS[Outcome::of(&result) as usize];
     let response = match result {
         Ok(Saved { created, item }) => Saved {
@@ -71,26 +118,6 @@ pub async fn answer(
     count.increment(1);
     seconds.record(started.elapsed());
     response
-}
-
-async fn read(
-    keys: &Keys,
-    throttle: Option<&Throttle>,
-    request: Request,
-    now: Instant,
-) -> Result<HoldCall> {
-    let (mut parts, body) = request.into_parts();
-    let caller = keys.identify(&parts.headers)?;
-    throttle.map_or(Ok(()), |throttle| throttle.check(&caller, &parts, now))?;
-    let Path(show) = Path::from_request_parts(&mut parts, &()).await?;
-    let key = idempotency_key(&parts.headers)?;
-    drop(parts);
-    Ok(HoldCall {
-        caller,
-        show,
-        key,
-        request: read_json(body, ORDINARY).await?,
-    })
 }
 
 #[derive(Clone, Copy, strum::VariantArray, strum::IntoStaticStr)]

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use axum::Router;
 use futures_util::TryFutureExt;
+use futures_util::future::{Either, select};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
@@ -16,7 +17,7 @@ use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::request_id;
 use crate::service;
@@ -30,9 +31,10 @@ const DRAIN_PATIENCE: Duration = Duration::from_secs(15);
 /// Clients that are being told to come back later. Any more are just dropped.
 const MAX_TURNED_AWAY: usize = 1_000;
 
-/// Who is at the other end of a request's connection.
-#[derive(Clone, Copy)]
-pub struct Peer(pub IpAddr);
+tokio::task_local! {
+    /// Who is at the other end of the connection that the current task serves.
+    pub static PEER: IpAddr;
+}
 
 pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() {
@@ -65,12 +67,8 @@ pub async fn serve(
                 }
             }
             Ok((stream, peer)) => {
-                _ = connections.spawn(serve_connection(
-                    stream,
-                    Peer(peer.ip()),
-                    router.clone(),
-                    stop.child_token(),
-                ))
+                let serving = serve_connection(stream, router.clone(), stop.child_token());
+                connections.spawn(PEER.scope(peer.ip(), serving));
             }
             Err(error) => {
                 tracing::warn!(%error, "a connection could not be accepted");
@@ -104,10 +102,9 @@ async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
 
-async fn serve_connection(stream: TcpStream, peer: Peer, router: Router, stop: CancellationToken) {
+async fn serve_connection(stream: TcpStream, router: Router, stop: CancellationToken) {
     let router = TowerToHyperService::new(router);
-    let service = service_fn(|mut request: hyper::Request<Incoming>| {
-        request.extensions_mut().insert(peer);
+    let service = service_fn(|request: hyper::Request<Incoming>| {
         let id = request_id::for_request(request.headers());
         let method = request.method().clone();
         let uri = request.uri().clone();
@@ -124,7 +121,7 @@ async fn serve_connection(stream: TcpStream, peer: Peer, router: Router, stop: C
 
     let open = metrics::gauge!("hotseat_connections");
     open.increment(1);
-    let mut connection = pin!(
+    let connection = pin!(
         http1::Builder::new()
             // A handler then runs to its end although its client hangs up, so nothing is left half done.
             .half_close(true)
@@ -135,11 +132,9 @@ async fn serve_connection(stream: TcpStream, peer: Peer, router: Router, stop: C
             .header_read_timeout(HEAD_PATIENCE)
             .serve_connection(TokioIo::new(stream), service)
     );
-    if stop
-        .run_until_cancelled(connection.as_mut())
-        .await
-        .is_none()
-    {
+    // Each request polls this. A task's handle is much cheaper to poll than a token.
+    let stopped = AbortOnDropHandle::new(tokio::spawn(stop.cancelled_owned()));
+    if let Either::Right((_, mut connection)) = select(connection, stopped).await {
         connection.as_mut().graceful_shutdown();
         _ = connection.await;
     }

@@ -14,7 +14,7 @@ use foldhash::quality::RandomState;
 use ipnet::IpNet;
 
 use super::App;
-use super::server::Peer;
+use super::server::PEER;
 use crate::domain::{Caller, Refusal, Role};
 use crate::service::Error;
 
@@ -127,7 +127,7 @@ impl Throttle {
         let mut hops = forwarded
             .flat_map(|hops| hops.to_str().unwrap_or_default().rsplit(','))
             .map(|hop| hop.trim().parse::<IpAddr>());
-        let mut address = request.extensions.get::<Peer>()?.0.to_canonical();
+        let mut address = PEER.try_get().ok()?.to_canonical();
         while self
             .limits
             .trusted_proxies

@@ -16,6 +16,10 @@ impl Live {
         rows: &[SeatRow],
         withdrawn: Option<BookingId>,
     ) -> Result<()> {
+        // A seat that was held and then sold needs only its latest row.
+        let mut rows = rows.to_vec();
+        rows.sort_unstable_by_key(|row| (row.seat, -row.version));
+        rows.dedup_by_key(|row| row.seat);
         for rows in rows.chunks(SEATS_A_CALL) {
             let mut packed = withdrawn.unwrap_or(BookingId::NOBODY).0.as_bytes().to_vec();
             rows.iter().for_each(|row| pack_seat(row, &mut packed));
@@ -42,7 +46,7 @@ impl Live {
                 _ = command.arg(seats)
             });
             let mut reply = call.await?.into_iter();
-            if Freshness::parse(reply.next().flatten())? <= Freshness::Stale {
+            if Freshness::parse(reply.next().flatten().as_deref())? <= Freshness::Stale {
                 return Ok(None);
             }
             for (&seat, packed) in seats.iter().zip(reply) {

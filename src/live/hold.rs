@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::script::HOLD;
 use super::{Error, Freshness, Live, LiveShow, Result};
-use crate::domain::{BookingId, SeatNo};
+use crate::domain::{Bitmaps, BookingId, PAGE_SEATS, SeatNo};
 
 /// A usual party's seats need no allocation.
 pub type Seats = SmallVec<[SeatNo; 4]>;
@@ -28,7 +28,7 @@ pub struct Ask {
 }
 
 /// The script says what each means.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     Won {
         are_new: bool,
@@ -46,6 +46,17 @@ pub enum Answer {
     },
 }
 
+#[derive(Clone)]
+pub enum Reply {
+    Answered(Answer),
+    /// The call had no time left for it.
+    AskAgain,
+    /// Redis cannot vouch for the show.
+    NeedsSync(Freshness),
+    /// The show's hash is damaged, or the script is at fault.
+    Failed(Box<str>),
+}
+
 /// What the script needs of the show's terms.
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -53,55 +64,120 @@ pub struct Limits {
     pub hold_seconds: u32,
 }
 
+/// One show's part of a call.
+pub struct ShowAsks<'a> {
+    pub show: &'a LiveShow,
+    pub limits: Limits,
+    /// If a seat turns out to be taken.
+    pub wants_bitmaps: bool,
+    pub asks: &'a [Ask],
+}
+
+#[derive(Default)]
+pub struct Replies {
+    /// One for each ask, in order.
+    pub to_asks: Vec<Reply>,
+    /// One for each show.
+    pub about_shows: Vec<AboutShow>,
+}
+
+#[derive(Default)]
+pub struct AboutShow {
+    pub is_sync_due: bool,
+    pub bitmaps: Option<Bitmaps>,
+}
+
 impl Live {
-    /// Answers as many of the asks, from the first, as fit in one short call: none if the show
-    /// needs a sync.
-    pub async fn hold(
-        &self,
-        show: &LiveShow,
-        limits: Limits,
-        asks: &[Ask],
-    ) -> Result<(Freshness, Vec<Answer>)> {
-        let mut requests = Vec::with_capacity(8 + 19 * asks.len());
-        requests.extend(limits.cap.to_be_bytes());
-        requests.extend((1_000 * limits.hold_seconds).to_be_bytes());
-        for ask in asks {
-            requests.push(ask.intent as u8);
-            requests.extend(ask.booking.0.as_bytes());
-            requests.extend((ask.seats.len() as u16).to_be_bytes());
+    pub async fn hold(&self, shows: &[ShowAsks<'_>]) -> Result<Replies> {
+        let mut requests = Vec::new();
+        for show in shows {
+            show.pack(&mut requests);
         }
-        let call = self.call::<(Vec<u8>, Vec<u8>)>(&HOLD, &show.key, |command| {
+        let keys: Vec<_> = shows.iter().map(|asks| &asks.show.key).collect();
+        let call = self.call_on_keys::<Vec<u8>>(&HOLD, &keys, |command| {
             command.arg(&requests);
-            for ask in asks {
+            for ask in shows.iter().flat_map(|show| show.asks) {
                 command.arg(&ask.booking.user_tag()).arg(&*ask.seats);
             }
         });
-        let (freshness, packed) = call.await?;
+        let packed = call.await?;
 
         let mut unread = &packed[..];
-        let mut answers = Vec::with_capacity(asks.len());
-        for ask in asks {
-            if unread.is_empty() {
-                break;
-            }
-            answers.push(read_answer(&mut unread, ask).ok_or(Error::Malformed)?);
+        let mut replies = Replies::default();
+        for show in shows {
+            let about = show.read_replies(&mut unread, &mut replies.to_asks);
+            replies.about_shows.push(about.ok_or(Error::Malformed)?);
         }
-        Ok((Freshness::parse(Some(freshness))?, answers))
+        Ok(replies)
     }
 }
 
-fn read_answer(unread: &mut &[u8], ask: &Ask) -> Option<Answer> {
+impl ShowAsks<'_> {
+    /// As the script's `TERMS` and `REQUEST`s.
+    fn pack(&self, packed: &mut Vec<u8>) {
+        let pages = if self.wants_bitmaps {
+            self.show.page_count
+        } else {
+            0
+        };
+        let fields: usize = self.asks.iter().map(|ask| 1 + ask.seats.len()).sum();
+        packed.extend(self.limits.cap.to_be_bytes());
+        packed.extend((1_000 * self.limits.hold_seconds).to_be_bytes());
+        for count in [pages, self.asks.len(), fields] {
+            packed.extend((count as u16).to_be_bytes());
+        }
+        for ask in self.asks {
+            packed.push(ask.intent as u8);
+            packed.extend(ask.booking.0.as_bytes());
+            packed.extend((ask.seats.len() as u16).to_be_bytes());
+        }
+    }
+
+    fn read_replies(&self, unread: &mut &[u8], replies: &mut Vec<Reply>) -> Option<AboutShow> {
+        let reply_to_all = match unread.split_off(..1)? {
+            b"e" => {
+                let length = read_number(unread)? as usize;
+                Reply::Failed(String::from_utf8_lossy(unread.split_off(..length)?).into())
+            }
+            letter => match Freshness::parse(Some(letter)).ok()? {
+                lacking @ (Freshness::Missing | Freshness::Stale) => Reply::NeedsSync(lacking),
+                freshness => {
+                    for ask in self.asks {
+                        replies.push(read_reply(unread, ask)?);
+                    }
+                    let bitmaps = match unread.split_off_first()? {
+                        b'b' => Some(self.read_bitmaps(unread)?),
+                        _ => None,
+                    };
+                    return Some(AboutShow {
+                        is_sync_due: freshness == Freshness::Ageing,
+                        bitmaps,
+                    });
+                }
+            },
+        };
+        replies.extend(std::iter::repeat_n(reply_to_all, self.asks.len()));
+        Some(AboutShow::default())
+    }
+
+    fn read_bitmaps(&self, unread: &mut &[u8]) -> Option<Bitmaps> {
+        let bytes = self.show.page_count * PAGE_SEATS as usize / 8;
+        let held = unread.split_off(..bytes)?.to_vec();
+        let sold = unread.split_off(..bytes)?.to_vec();
+        Some(Bitmaps { held, sold })
+    }
+}
+
+fn read_reply(unread: &mut &[u8], ask: &Ask) -> Option<Reply> {
     let answer = match unread.split_off_first()? {
+        b'a' => return Some(Reply::AskAgain),
         b'n' => Answer::Won { are_new: true },
         b'w' => Answer::Won { are_new: false },
         b'f' => Answer::CouldWin,
         b'l' => Answer::OverCap,
-        b'r' => {
-            let milliseconds = u32::from_be_bytes(unread.split_off(..4)?.try_into().ok()?);
-            Answer::MustRest {
-                seconds: milliseconds.div_ceil(1_000),
-            }
-        }
+        b'r' => Answer::MustRest {
+            seconds: read_number(unread)?.div_ceil(1_000),
+        },
         b'k' => Answer::Known,
         b's' => Answer::Same(read_booking(unread)?),
         b't' => {
@@ -119,7 +195,11 @@ fn read_answer(unread: &mut &[u8], ask: &Ask) -> Option<Answer> {
         }
         _ => return None,
     };
-    Some(answer)
+    Some(Reply::Answered(answer))
+}
+
+fn read_number(unread: &mut &[u8]) -> Option<u32> {
+    Some(u32::from_be_bytes(unread.split_off(..4)?.try_into().ok()?))
 }
 
 fn read_booking(unread: &mut &[u8]) -> Option<BookingId> {

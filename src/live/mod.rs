@@ -10,7 +10,7 @@ mod seatmap;
 mod sync;
 mod topology;
 
-pub use hold::{Answer, Ask, Intent, Limits, Seats};
+pub use hold::{AboutShow, Answer, Ask, Intent, Limits, Reply, Seats, ShowAsks};
 pub use link::Live;
 pub use record::{Freshness, LiveSeat, LiveShow};
 pub use room::{LiveRoom, Number};

@@ -61,12 +61,12 @@ pub enum Freshness {
 }
 
 impl Freshness {
-    pub(super) fn parse(word: Option<Vec<u8>>) -> Result<Self> {
-        match word.as_deref() {
-            Some(b"fresh") => Ok(Self::Fresh),
-            Some(b"ageing") => Ok(Self::Ageing),
-            Some(b"stale") => Ok(Self::Stale),
-            Some(b"missing") => Ok(Self::Missing),
+    pub(super) fn parse(letter: Option<&[u8]>) -> Result<Self> {
+        match letter {
+            Some(b"F") => Ok(Self::Fresh),
+            Some(b"A") => Ok(Self::Ageing),
+            Some(b"S") => Ok(Self::Stale),
+            Some(b"M") => Ok(Self::Missing),
             _ => Err(Error::Malformed),
         }
     }

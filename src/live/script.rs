@@ -58,6 +58,10 @@ impl Script {
             .replace(
                 "-- @include page",
                 include_str!("../../lua/include/page.lua"),
+            )
+            .replace(
+                "-- @include bitmaps",
+                include_str!("../../lua/include/bitmaps.lua"),
             );
         let source = format!("#!lua flags={flags}\n{text}");
         Self {
@@ -75,23 +79,39 @@ impl Error {
 }
 
 impl Live {
-    /// Every script may be run twice with the same arguments, as a cluster's client will after a lost answer.
+    /// Every script may be run twice with the same arguments, as a cluster's client will after a
+    /// lost answer.
     pub(super) async fn call<T: FromRedisValue>(
         &self,
         script: &Script,
         key: &Key,
         add_arguments: impl Fn(&mut Cmd),
     ) -> Result<T> {
+        self.call_on_keys(script, &[key], add_arguments).await
+    }
+
+    /// In a cluster there must be only one.
+    pub(super) async fn call_on_keys<T: FromRedisValue>(
+        &self,
+        script: &Script,
+        keys: &[&Key],
+        add_arguments: impl Fn(&mut Cmd),
+    ) -> Result<T> {
         let command = |verb, script: &str| {
             let mut command = Cmd::with_capacity(16, 256);
-            add_arguments(command.arg(verb).arg(script).arg("1").arg(&key.name));
+            command.arg(verb).arg(script).arg(keys.len());
+            for key in keys {
+                command.arg(&key.name);
+            }
+            add_arguments(&mut command);
             command
         };
         let started = Instant::now();
-        if key
-            .timed_out_at
-            .lock()
-            .is_some_and(|at| started < at + REST_AFTER_TIMEOUT)
+        if let [key] = keys
+            && key
+                .timed_out_at
+                .lock()
+                .is_some_and(|at| started < at + REST_AFTER_TIMEOUT)
         {
             return Err(Error::Unresponsive);
         }
@@ -104,7 +124,10 @@ impl Live {
         };
         let took = started.elapsed();
         script.seconds.record(took);
-        if reply.is_err() && took > REST_AFTER_TIMEOUT {
+        if let [key] = keys
+            && reply.is_err()
+            && took > REST_AFTER_TIMEOUT
+        {
             *key.timed_out_at.lock() = Some(started + took);
         }
         Ok(T::from_redis_value(reply?)?)

@@ -13,7 +13,7 @@ impl Live {
                 _ = command.arg(show.page_count)
             });
             let mut reply = call.await?.into_iter();
-            let freshness = Freshness::parse(reply.next())?;
+            let freshness = Freshness::parse(reply.next().as_deref())?;
             let bitmaps = reply
                 .next()
                 .zip(reply.next())

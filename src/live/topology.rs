@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
+use deadpool::managed::PoolError;
 use redis::aio::MultiplexedConnection;
-use redis::cluster::ClusterClient;
+
 use redis::cluster_async::ClusterConnection;
 use redis::io::tcp::TcpSettings;
 use redis::sentinel::{Sentinel, SentinelNodeConnectionInfo};
-use redis::{
-    AsyncConnectionConfig, Client, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, TlsMode,
-};
+use redis::{AsyncConnectionConfig, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, TlsMode};
 
-use super::Result;
+use tokio::time::timeout;
+
+use super::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Mode {
@@ -24,7 +25,7 @@ pub enum Mode {
 /// Where Redis is.
 #[derive(Clone)]
 pub struct Target {
-    mode: Mode,
+    pub(super) mode: Mode,
     nodes: Vec<ConnectionInfo>,
     sentinel_master: String,
     primary_password: Option<String>,
@@ -32,12 +33,37 @@ pub struct Target {
 
 #[derive(Clone)]
 pub(super) enum Connection {
-    Primary(MultiplexedConnection, ConnectionAddr),
+    Primary(MultiplexedConnection),
     Cluster(ClusterConnection),
 }
 
-/// Enough to follow a slot that is moving, and few enough to give up on a dead node quickly.
-const CLUSTER_RETRIES: u32 = 4;
+/// Of one connection, since calls are multiplexed on it.
+pub(super) enum Pool {
+    Primary(deadpool_redis::Pool, ConnectionAddr),
+    Cluster(deadpool_redis::cluster::Pool),
+}
+
+/// Calls that can be on their way into the connection without waiting for each other.
+const CALLS_BUFFERED: usize = 1_024;
+
+impl Pool {
+    /// The pool's connection if it answers, or else a new one.
+    pub async fn checked_connection(&self) -> Result<Connection> {
+        Ok(match self {
+            Self::Primary(pool, _) => Connection::Primary(pool.get().await?.clone()),
+            Self::Cluster(pool) => Connection::Cluster(pool.get().await?.clone()),
+        })
+    }
+}
+
+impl From<PoolError<redis::RedisError>> for Error {
+    fn from(error: PoolError<redis::RedisError>) -> Self {
+        match error {
+            PoolError::Backend(error) => Self::Redis(error),
+            _ => Self::Unresponsive,
+        }
+    }
+}
 
 fn no_delay() -> TcpSettings {
     TcpSettings::default().set_nodelay(true)
@@ -71,46 +97,33 @@ impl Target {
         })
     }
 
-    pub(super) async fn connect(&self, deadline: Duration) -> Result<Connection> {
-        let client = match self.mode {
-            Mode::Standalone => Client::open(self.nodes[0].clone())?,
-            Mode::Sentinel => self.ask_sentinels().await?,
-            Mode::Cluster => {
-                let client = ClusterClient::builder(self.nodes.clone())
-                    .tcp_settings(no_delay())
-                    .connection_timeout(deadline / 4)
-                    .response_timeout(deadline / 2)
-                    .retries(CLUSTER_RETRIES)
-                    .min_retry_wait(5)
-                    .max_retry_wait(50)
-                    .build()?;
-                return Ok(Connection::Cluster(client.get_async_connection().await?));
+    /// `kept`, unless there is none or the sentinels name another primary. A deposed one may take
+    /// writes for a while yet.
+    pub(super) async fn pool(&self, kept: Option<Pool>, deadline: Duration) -> Result<Pool> {
+        match (self.mode, kept) {
+            (Mode::Sentinel, Some(Pool::Primary(pool, address))) => {
+                // The primary goes on serving while its sentinels are out of reach.
+                match timeout(deadline / 2, self.ask_sentinels()).await {
+                    Ok(Ok(primary)) if *primary.addr() != address => primary_pool(primary).await,
+                    _ => Ok(Pool::Primary(pool, address)),
+                }
             }
-        };
-        let config = AsyncConnectionConfig::new()
-            .set_response_timeout(None)
-            .set_connection_timeout(None);
-        let mut connection = client
-            .get_multiplexed_async_connection_with_config(&config)
-            .await?;
-        redis::cmd("PING").exec_async(&mut connection).await?;
-        Ok(Connection::Primary(
-            connection,
-            client.get_connection_info().addr().clone(),
-        ))
+            (_, Some(pool)) => Ok(pool),
+            (Mode::Standalone, None) => primary_pool(self.nodes[0].clone()).await,
+            (Mode::Sentinel, None) => primary_pool(self.ask_sentinels().await?).await,
+            (Mode::Cluster, None) => {
+                let manager = deadpool_redis::cluster::Manager::new(self.nodes.clone(), false)?;
+                let pool = deadpool_redis::cluster::Pool::builder(manager)
+                    .max_size(1)
+                    .build();
+                Ok(Pool::Cluster(
+                    pool.expect("it has no timeouts, so needs no runtime"),
+                ))
+            }
+        }
     }
 
-    /// Whether the sentinels name another primary. A deposed one may take writes for a while yet.
-    pub(super) async fn has_moved(&self, connection: &Connection) -> bool {
-        let (Mode::Sentinel, Connection::Primary(_, address)) = (self.mode, connection) else {
-            return false;
-        };
-        self.ask_sentinels()
-            .await
-            .is_ok_and(|primary| primary.get_connection_info().addr() != address)
-    }
-
-    async fn ask_sentinels(&self) -> Result<Client> {
+    async fn ask_sentinels(&self) -> Result<ConnectionInfo> {
         let mut login = self.nodes[0].redis_settings().clone();
         if let Some(password) = &self.primary_password {
             login = login.set_password(password);
@@ -127,8 +140,26 @@ impl Target {
                 .set_redis_settings(node.redis_settings().clone().set_db(0))
         };
         let mut sentinels = Sentinel::build(self.nodes.iter().map(sentinel).collect())?;
-        Ok(sentinels
+        let client = sentinels
             .async_master_for(&self.sentinel_master, Some(&primary))
-            .await?)
+            .await?;
+        Ok(client.get_connection_info().clone())
     }
+}
+
+async fn primary_pool(primary: ConnectionInfo) -> Result<Pool> {
+    let address = primary.addr().clone();
+    // Every call has the store's deadline in place of these.
+    let config = AsyncConnectionConfig::new()
+        .set_response_timeout(None)
+        .set_connection_timeout(None)
+        .set_pipeline_buffer_size(CALLS_BUFFERED);
+    let manager = deadpool_redis::Manager::new_with_config(primary, config)?;
+    let pool = deadpool_redis::Pool::builder(manager).max_size(1).build();
+    let pool = pool.expect("it has no timeouts, so needs no runtime");
+    // A pool checks only a connection that it has had before, and a new one may lack a password.
+    redis::cmd("PING")
+        .exec_async(&mut pool.get().await?)
+        .await?;
+    Ok(Pool::Primary(pool, address))
 }

@@ -35,6 +35,7 @@ impl<T> Bounds<T> {
         Self {
             name,
             workers,
+
             batch_items,
             batch_weight: 0,
             weigh: |_| 0,
@@ -110,6 +111,7 @@ mod tests {
     static BY_WEIGHT: Bounds<usize> = Bounds {
         name: "test",
         workers: 1,
+
         batch_items: 3,
         batch_weight: 10,
         weigh: |item| *item,

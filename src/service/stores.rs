@@ -11,6 +11,8 @@ use crate::live::Live;
 
 const PROBE_EVERY: Duration = Duration::from_millis(250);
 
+const RECONNECT_PAUSE: Duration = Duration::from_millis(50);
+
 #[derive(Clone)]
 pub struct Stores {
     pub ledger: Ledger,
@@ -44,19 +46,27 @@ impl Stores {
         }
     }
 
-    pub fn workers(&self, is_migration_owed: bool) -> [Worker; 1] {
+    pub fn workers(&self, is_migration_owed: bool) -> [Worker; 2] {
         let postgres = Arc::new(PostgresWatch {
             stores: self.clone(),
             probe: self.ledger.separate_pool(1, self.ledger.deadline()),
             is_migration_owed: is_migration_owed.into(),
         });
-        [Worker::new(
-            "postgres_health",
-            PROBE_EVERY,
-            &postgres,
-            PostgresWatch::step,
-        )]
+        [
+            Worker::new(
+                "postgres_health",
+                PROBE_EVERY,
+                &postgres,
+                PostgresWatch::step,
+            ),
+            Worker::new("redis_health", RECONNECT_PAUSE, &self.live, watch_redis),
+        ]
     }
+}
+
+async fn watch_redis(live: Arc<Live>) -> Result<Next> {
+    live.watch().await;
+    Ok(Next::AfterPause)
 }
 
 impl PostgresWatch {

@@ -16,10 +16,10 @@ use chrono::Utc;
 use hotseat::cli::serve::Instance;
 use hotseat::cli::settings::ServeSettings;
 use hotseat::domain::{Booking, BookingId, SeatNo, ShowWithLayout, fingerprint};
-use hotseat::http::holds::{self, HoldCall};
+use hotseat::http::holds::{Arrival, HoldCall};
 use hotseat::http::{self, App};
 use hotseat::service::Error;
-use hotseat::service::booking::BookingDetails;
+use hotseat::service::booking::{BookingDetails, HoldRequest};
 use hotseat::service::catalog::Saved;
 use serde::Serialize;
 use sqlx::postgres::PgPoolOptions;
@@ -94,30 +94,26 @@ pub async fn prepare(design: Design, db: &mut PgConnection) -> Result<()> {
 }
 
 async fn hold(State(baseline): State<Arc<Baseline>>, request: Request) -> Response {
-    holds::answer(&baseline.app.keys, None, request, async |call| {
-        baseline.decide(call).await
-    })
-    .await
+    let arrival = Arrival::read(&baseline.app.keys, None, request);
+    arrival
+        .answer(async |call, request| baseline.decide(call, request).await)
+        .await
 }
 
 impl Baseline {
     async fn decide(
         &self,
-        HoldCall {
-            caller,
-            show,
-            key,
-            request,
-        }: HoldCall,
+        HoldCall { caller, show, key }: &HoldCall,
+        request: &HoldRequest,
     ) -> Result<Saved<BookingDetails>, Error> {
-        let show = self.app.engine.catalog.show(&show).await?;
+        let show = self.app.engine.catalog.show(show).await?;
         show.check_on_sale(Utc::now())?;
         let user = caller.fan()?;
         let seats = show.choose(request.seats.as_deref().unwrap_or_default())?;
         show.check_party(seats.len())?;
         let fingerprint = fingerprint(&show.id, &seats, None);
         let mut booking = Booking::draft(
-            BookingId::new(user, &key),
+            BookingId::new(user, key),
             user.clone(),
             &show,
             &seats,

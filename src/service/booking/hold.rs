@@ -1,6 +1,5 @@
 //! Making a hold: check the request, win the seats in Redis, commit the booking in Postgres.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Utc;
@@ -50,7 +49,7 @@ impl CheckedHold<'_> {
     pub fn draft(&self, seats: &[SeatNo]) -> Booking {
         Booking {
             origin: self.origin,
-            contact: self.request.contact.clone().map(Arc::new),
+            contact: self.request.contact.clone(),
             admission: self.admission,
             ..Booking::draft(
                 self.id,

@@ -1,5 +1,7 @@
 //! What a hold asks for: seats by name, or the best that are left.
 
+use std::sync::Arc;
+
 use compact_str::CompactString;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -30,7 +32,7 @@ pub struct HoldRequest {
     /// From the show's waiting room, if it has one.
     pub admission_token: Option<String>,
     /// Where to tell the fan what becomes of the booking.
-    pub contact: Option<Contact>,
+    pub contact: Option<Arc<Contact>>,
     /// Refuse the hold, naming its amount, if it would cost more than this.
     pub max_amount: Option<i64>,
     /// For an admin: take the seats straight from this block.

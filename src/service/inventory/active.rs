@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use super::hold_batcher::{self, HoldBatcher};
 use super::hot_shows::Demand;
 use super::{Frame, Inventory, SeatMap};
-use crate::domain::{Id, SeatChooser, SeatRow, ShowKey, ShowWithLayout};
+use crate::domain::{Id, Layout, SeatChooser, SeatRow, ShowKey, ShowWithLayout};
 use crate::live::LiveShow;
 use crate::service::Result;
 use crate::service::coalesced::Coalesced;
@@ -25,7 +25,10 @@ pub(super) struct ActiveShow {
     pub id: Id,
     pub key: ShowKey,
     pub live: LiveShow,
-    pub asks: HoldBatcher,
+    pub layout: Arc<Layout>,
+    pub asks: Arc<HoldBatcher>,
+    /// This show's share of those.
+    pub waiting: AtomicUsize,
     pub demand: Mutex<Demand>,
     pub chooser: Mutex<SeatChooser>,
     pub readings: Coalesced<Result<()>>,
@@ -43,12 +46,14 @@ pub(super) struct ActiveShow {
 }
 
 impl ActiveShow {
-    fn new(show: &ShowWithLayout) -> Self {
+    fn new(show: &ShowWithLayout, asks: Arc<HoldBatcher>) -> Self {
         Self {
             id: show.id.clone(),
             key: show.key,
             live: LiveShow::new(show),
-            asks: HoldBatcher::new(&hold_batcher::BOUNDS),
+            layout: show.layout.clone(),
+            asks,
+            waiting: AtomicUsize::new(0),
             demand: Mutex::default(),
             chooser: Mutex::default(),
             readings: Coalesced::default(),
@@ -66,13 +71,23 @@ impl ActiveShow {
 
 impl Inventory {
     pub(super) fn active(&self, show: &ShowWithLayout) -> Arc<ActiveShow> {
-        let make = || Ok::<_, Infallible>(Arc::new(ActiveShow::new(show)));
+        let make =
+            || Ok::<_, Infallible>(Arc::new(ActiveShow::new(show, self.batcher_for_new_show())));
         let Ok(active) = self.active.get_or_insert_with(&show.key, make);
         // Read first: a store on every request would bounce the cache line between cores.
         if active.idle_ticks.load(Relaxed) != 0 {
             active.idle_ticks.store(0, Relaxed);
         }
         active
+    }
+
+    /// A call cannot span a cluster's nodes, and a node that hangs must hold up only its own shows.
+    fn batcher_for_new_show(&self) -> Arc<HoldBatcher> {
+        if self.live.is_one_node() {
+            self.asks.clone()
+        } else {
+            Arc::new(HoldBatcher::new(&hold_batcher::BOUNDS))
+        }
     }
 
     /// Reports the queues, and forgets the shows that nobody has asked about for a minute.
@@ -83,7 +98,7 @@ impl Inventory {
         let mut watchers = 0;
         for (_, active) in self.active.iter() {
             active.demand.lock().end_second();
-            waiting += active.asks.len();
+            waiting += active.waiting.load(Relaxed);
             watchers += active
                 .frames
                 .lock()

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use compact_str::CompactString;
 
 use super::active::ActiveShow;
+use super::hold_batcher::conclude;
 use super::{Inventory, RedisDecision};
 use crate::domain::timings::CHOOSER_MAX_AGE;
-use crate::domain::{BookingId, Choice, Refusal, SeatNo, SeatSearch, ShowWithLayout};
+use crate::domain::{Bitmaps, BookingId, Choice, Refusal, SeatNo, SeatSearch, ShowWithLayout};
 use crate::live::{Answer, Intent};
 use crate::service::{Error, Result};
 
@@ -32,6 +33,28 @@ impl Drop for SetAside<'_> {
 impl ActiveShow {
     pub(super) fn note_taken(&self, seats: &[SeatNo]) {
         self.chooser.lock().note_taken(seats, Instant::now());
+    }
+
+    pub(super) fn take_reading(&self, bitmaps: &Bitmaps, began: Instant, is_survey: bool) {
+        let mut chooser = self.chooser.lock();
+        chooser.take_reading(&self.layout, bitmaps, began, is_survey);
+        if !is_survey {
+            // The bitmaps do not show these yet.
+            chooser.note_rows(&self.uncopied.lock());
+        }
+    }
+
+    /// Other seats for a request that has lost `taken`.
+    pub(super) fn alternatives(
+        &self,
+        wanted: &[SeatNo],
+        taken: &[SeatNo],
+    ) -> Vec<Vec<CompactString>> {
+        let mut chooser = self.chooser.lock();
+        chooser.note_taken(taken, Instant::now());
+        let runs = chooser.alternatives(wanted, &mut rand::rng());
+        drop(chooser);
+        runs.iter().map(|run| self.layout.ids(run)).collect()
     }
 }
 
@@ -57,7 +80,7 @@ impl Inventory {
                     match self.ask_for_choice(&active, show, booking, &seats).await? {
                         Answer::Taken { .. } | Answer::Same(_) => search.note_miss(),
                         Answer::MustRest { seconds } => search.note_resting(&seats, seconds),
-                        answer => return self.conclude(&active, show, &seats, answer).await,
+                        answer => return conclude(&active, show, &seats, answer),
                     }
                 }
                 // The probe queues behind the searches that this one is waiting for.
@@ -118,23 +141,6 @@ impl Inventory {
         Ok(active.chooser.lock().check_orphans(seats, given_up).err())
     }
 
-    /// Other seats for a request that has lost `taken`.
-    pub(super) async fn alternatives(
-        self: &Arc<Self>,
-        active: &ActiveShow,
-        show: &ShowWithLayout,
-        wanted: &[SeatNo],
-        taken: &[SeatNo],
-    ) -> Vec<Vec<CompactString>> {
-        // The refusal stands without them.
-        _ = self.keep_chooser_current(active, show).await;
-        let mut chooser = active.chooser.lock();
-        chooser.note_taken(taken, Instant::now());
-        let runs = chooser.alternatives(wanted, &mut rand::rng());
-        drop(chooser);
-        runs.iter().map(|run| show.layout.ids(run)).collect()
-    }
-
     async fn keep_chooser_current(
         self: &Arc<Self>,
         active: &ActiveShow,
@@ -146,7 +152,7 @@ impl Inventory {
         }
         let oldest = (now - CHOOSER_MAX_AGE).into();
         Box::pin(active.readings.since(oldest, async |_| {
-            self.take_reading(active, show, false).await
+            self.read_for_chooser(active, show, false).await
         }))
         .await
     }
@@ -160,12 +166,12 @@ impl Inventory {
         active
             .surveys
             .since(since.into(), async |_| {
-                self.take_reading(active, show, true).await
+                self.read_for_chooser(active, show, true).await
             })
             .await
     }
 
-    async fn take_reading(
+    async fn read_for_chooser(
         self: &Arc<Self>,
         active: &ActiveShow,
         show: &ShowWithLayout,
@@ -173,10 +179,7 @@ impl Inventory {
     ) -> Result<()> {
         let began = Instant::now();
         let map = self.latest_seat_map(show).await?;
-        active
-            .chooser
-            .lock()
-            .take_reading(show, &map.bitmaps, began, is_survey);
+        active.take_reading(&map.bitmaps, began, is_survey);
         Ok(())
     }
 }

@@ -66,10 +66,7 @@ impl Inventory {
     }
 
     pub(super) async fn copy_gathered(&self, active: &ActiveShow) {
-        let mut rows = std::mem::take(&mut *active.uncopied.lock());
-        // A seat that was held and then sold needs only its latest row.
-        rows.sort_unstable_by_key(|row| (row.seat, -row.version));
-        rows.dedup_by_key(|row| row.seat);
+        let rows = std::mem::take(&mut *active.uncopied.lock());
         self.copy(active, &rows, None).await;
     }
 

@@ -1,6 +1,9 @@
-//! Asking Redis for seats. All who wait for one show are decided by one call of `hold.lua`.
+//! Asking Redis for seats. All who wait are decided by one call of `hold.lua`: those of every show,
+//! or in a cluster those of one.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
+use std::time::Instant;
 
 use metrics::Histogram;
 use tokio::sync::oneshot;
@@ -8,19 +11,20 @@ use tokio::sync::oneshot;
 use super::Inventory;
 use super::active::ActiveShow;
 use crate::domain::{BookingId, Refusal, SeatNo, ShowWithLayout};
-use crate::live::{Answer, Ask, Freshness, Intent, Limits, Seats};
+use crate::live::{AboutShow, Answer, Ask, Intent, Limits, Reply, Seats, ShowAsks};
 use crate::service::batcher::{Batcher, Bounds};
 use crate::service::{Error, Result};
 
 /// For each show, so that a storm on one refuses nobody on another.
 const MAX_WAITING: usize = 8_192;
-const MAX_SYNCS_A_BATCH: usize = 2;
+const MAX_SYNCS_A_REQUEST: usize = 2;
 
 pub(super) static BOUNDS: Bounds<Waiting> = Bounds {
     name: "hold_batcher",
     workers: 1,
+
     // Beyond this a call saves nothing a request, and the first answers could be on their way.
-    batch_items: 128,
+    batch_items: 64,
     // Bounds a call's run time, and keeps its writes within what Lua can unpack.
     batch_weight: 1_200,
     weigh: |waiting| 1 + waiting.ask.seats.len(),
@@ -31,12 +35,15 @@ static BATCH_SIZE: LazyLock<Histogram> =
 
 pub(super) type HoldBatcher = Batcher<Waiting>;
 
-type Reply = oneshot::Sender<Result<Answer>>;
-
 pub(super) struct Waiting {
     ask: Ask,
+    caller: WaitingCaller,
+}
+
+struct WaitingCaller {
+    active: Arc<ActiveShow>,
     limits: Limits,
-    reply: Reply,
+    reply: oneshot::Sender<Result<Reply>>,
 }
 
 /// What a request for seats came to in Redis.
@@ -66,7 +73,7 @@ impl Inventory {
     ) -> Result<RedisDecision> {
         let active = self.active(show);
         let answer = self.ask(&active, show, intent, booking, seats).await?;
-        self.conclude(&active, show, seats, answer).await
+        conclude(&active, show, seats, answer)
     }
 
     /// For a request that is to get `refusal`, unless it is a retry. That must get its booking
@@ -88,35 +95,7 @@ impl Inventory {
         })
     }
 
-    pub(super) async fn conclude(
-        self: &Arc<Self>,
-        active: &ActiveShow,
-        show: &ShowWithLayout,
-        wanted: &[SeatNo],
-        answer: Answer,
-    ) -> Result<RedisDecision> {
-        Ok(match answer {
-            Answer::Won { are_new } => {
-                active.note_taken(wanted);
-                RedisDecision::Granted(Grant {
-                    seats: wanted.into(),
-                    are_new,
-                })
-            }
-            Answer::Known => RedisDecision::Known,
-            Answer::Same(own) => RedisDecision::SameAs(own),
-            Answer::Taken { seats, yours } => RedisDecision::Refused(Refusal::SeatsUnavailable {
-                seats: show.layout.ids(&seats),
-                your_booking_id: yours,
-                alternatives: self.alternatives(active, show, wanted, &seats).await,
-            }),
-            Answer::OverCap => RedisDecision::Refused(show.over_cap()),
-            Answer::MustRest { seconds } => RedisDecision::Refused(Refusal::must_rest(seconds)),
-            // There was no room to commit it, so it was only probed.
-            Answer::CouldWin => return Err(Error::OVERLOADED),
-        })
-    }
-
+    /// Syncs the show first if Redis cannot vouch for it.
     pub(super) async fn ask(
         self: &Arc<Self>,
         active: &Arc<ActiveShow>,
@@ -125,92 +104,162 @@ impl Inventory {
         booking: BookingId,
         seats: &[SeatNo],
     ) -> Result<Answer> {
+        let mut syncs = 0;
+        loop {
+            let ask = Ask {
+                intent,
+                booking,
+                seats: seats.into(),
+            };
+            match self.queue_ask(active, show, ask)?.await?? {
+                Reply::Answered(answer) => return Ok(answer),
+                Reply::AskAgain => {}
+                Reply::NeedsSync(_) if syncs == MAX_SYNCS_A_REQUEST => {
+                    return Err(Error::KEEPS_LOSING_THE_SHOW);
+                }
+                Reply::NeedsSync(found) => {
+                    syncs += 1;
+                    Box::pin(self.sync(active, found)).await?;
+                }
+                Reply::Failed(why) => {
+                    return Err(Error::Internal(format!("hold.lua: {why}").into()));
+                }
+            }
+        }
+    }
+
+    fn queue_ask(
+        self: &Arc<Self>,
+        active: &Arc<ActiveShow>,
+        show: &ShowWithLayout,
+        ask: Ask,
+    ) -> Result<oneshot::Receiver<Result<Reply>>> {
         if !self.ledger.is_up() {
             return Err(Error::POSTGRES_DOWN);
         }
-        if active.asks.len() >= MAX_WAITING {
+        if active.waiting.load(Relaxed) >= MAX_WAITING {
             return Err(Error::OVERLOADED);
         }
-        let ask = Ask {
-            intent,
-            booking,
-            seats: seats.into(),
-        };
+        active.waiting.fetch_add(1, Relaxed);
         let limits = Limits {
             cap: show.terms.max_seats_per_user,
             hold_seconds: show.terms.hold_seconds,
         };
-        let (reply, answer) = oneshot::channel();
-        if active.asks.push(Waiting { ask, limits, reply }) {
-            tokio::spawn(self.clone().decide_batches(active.clone()));
+        let (reply, replied) = oneshot::channel();
+        let caller = WaitingCaller {
+            active: active.clone(),
+            limits,
+            reply,
+        };
+        if active.asks.push(Waiting { ask, caller }) {
+            let this = self.clone();
+            let asks = active.asks.clone();
+            tokio::spawn(async move { asks.work(|batch| this.decide_batch(batch)).await });
         }
-        answer.await?
+        Ok(replied)
     }
 
-    async fn decide_batches(self: Arc<Self>, active: Arc<ActiveShow>) {
-        active
-            .asks
-            .work(|batch| self.decide_batch(&active, batch))
-            .await;
-    }
-
-    async fn decide_batch(self: &Arc<Self>, active: &Arc<ActiveShow>, batch: Vec<Waiting>) {
-        let limits = batch[batch.len() - 1].limits;
-        let (mut asks, mut replies): (Vec<_>, Vec<_>) = batch
+    async fn decide_batch(self: &Arc<Self>, mut batch: Vec<Waiting>) {
+        batch.sort_by_key(|waiting| waiting.caller.active.key);
+        let (mut asks, callers): (Vec<_>, Vec<_>) = batch
             .into_iter()
-            .map(|waiting| (waiting.ask, waiting.reply))
+            .map(|waiting| (waiting.ask, waiting.caller))
             .unzip();
+        let by_show = || callers.chunk_by(|a, b| a.active.key == b.active.key);
+        let began = Instant::now();
+
+        let mut later_asks = &mut asks[..];
+        let mut shows = Vec::new();
+        for callers in by_show() {
+            let its_asks = later_asks
+                .split_off_mut(..callers.len())
+                .expect("each caller has an ask");
+            shows.push(self.prepare(&callers[callers.len() - 1], its_asks, began));
+        }
+        let replies = match self.live.hold(&shows).await {
+            Ok(replies) => replies,
+            Err(error) => {
+                let error = Error::from(error);
+                return callers
+                    .into_iter()
+                    .for_each(|caller| _ = caller.reply.send(Err(error.clone())));
+            }
+        };
+
+        let mut later_replies = &replies.to_asks[..];
+        let mut answered = 0;
+        for (callers, about) in by_show().zip(replies.about_shows) {
+            let its_replies = later_replies
+                .split_off(..callers.len())
+                .expect("each ask has a reply");
+            answered += callers[0].active.demand.lock().count(its_replies);
+            self.take_in(&callers[0].active, about, began);
+        }
+        if answered > 0 {
+            BATCH_SIZE.record(answered as f64);
+        }
+        for (caller, reply) in callers.into_iter().zip(replies.to_asks) {
+            _ = caller.reply.send(Ok(reply));
+        }
+    }
+
+    fn prepare<'a>(
+        &self,
+        latest: &'a WaitingCaller,
+        asks: &'a mut [Ask],
+        now: Instant,
+    ) -> ShowAsks<'a> {
+        let active = &latest.active;
+        active.waiting.fetch_sub(asks.len(), Relaxed);
         // With no room to commit, nobody is granted a seat, but those who would lose still hear so.
         if !self.has_room_to_commit(active) {
             for ask in asks.iter_mut().filter(|ask| ask.intent == Intent::Hold) {
                 ask.intent = Intent::Probe;
             }
         }
-        while !asks.is_empty() {
-            match self.call_script(active, limits, &asks).await {
-                Ok(answers) => {
-                    asks.drain(..answers.len());
-                    for (reply, answer) in replies.drain(..answers.len()).zip(answers) {
-                        _ = reply.send(Ok(answer));
-                    }
-                }
-                Err(error) => {
-                    for reply in replies {
-                        _ = reply.send(Err(error.clone()));
-                    }
-                    return;
-                }
-            }
+        let wants_bitmaps = active.chooser.lock().needs_reading(now);
+        ShowAsks {
+            show: &active.live,
+            limits: latest.limits,
+            wants_bitmaps,
+            asks,
         }
     }
 
-    /// Syncs the show first if Redis cannot vouch for it.
-    async fn call_script(
-        self: &Arc<Self>,
-        active: &Arc<ActiveShow>,
-        limits: Limits,
-        asks: &[Ask],
-    ) -> Result<Vec<Answer>> {
-        let mut syncs = 0;
-        loop {
-            let (freshness, answers) = self.live.hold(&active.live, limits, asks).await?;
-            if freshness == Freshness::Ageing {
-                self.refresh_in_background(active);
-            }
-            if freshness >= Freshness::Ageing {
-                let is_won = |answer: &&Answer| matches!(answer, Answer::Won { .. });
-                active
-                    .demand
-                    .lock()
-                    .add(answers.len(), answers.iter().filter(is_won).count());
-                BATCH_SIZE.record(answers.len() as f64);
-                return Ok(answers);
-            }
-            if syncs == MAX_SYNCS_A_BATCH {
-                return Err(Error::KEEPS_LOSING_THE_SHOW);
-            }
-            syncs += 1;
-            Box::pin(self.sync(active, freshness)).await?;
+    fn take_in(self: &Arc<Self>, active: &Arc<ActiveShow>, about: AboutShow, asked_at: Instant) {
+        if about.is_sync_due {
+            self.refresh_in_background(active);
+        }
+        if let Some(bitmaps) = about.bitmaps {
+            active.take_reading(&bitmaps, asked_at, false);
         }
     }
+}
+
+pub(super) fn conclude(
+    active: &ActiveShow,
+    show: &ShowWithLayout,
+    wanted: &[SeatNo],
+    answer: Answer,
+) -> Result<RedisDecision> {
+    Ok(match answer {
+        Answer::Won { are_new } => {
+            active.note_taken(wanted);
+            RedisDecision::Granted(Grant {
+                seats: wanted.into(),
+                are_new,
+            })
+        }
+        Answer::Known => RedisDecision::Known,
+        Answer::Same(own) => RedisDecision::SameAs(own),
+        Answer::Taken { seats, yours } => RedisDecision::Refused(Refusal::SeatsUnavailable {
+            seats: show.layout.ids(&seats),
+            your_booking_id: yours,
+            alternatives: active.alternatives(wanted, &seats),
+        }),
+        Answer::OverCap => RedisDecision::Refused(show.over_cap()),
+        Answer::MustRest { seconds } => RedisDecision::Refused(Refusal::must_rest(seconds)),
+        // There was no room to commit it, so it was only probed.
+        Answer::CouldWin => return Err(Error::OVERLOADED),
+    })
 }

@@ -1,10 +1,13 @@
 //! Which shows are hot. Metrics cannot say, since they carry no show label.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Inventory;
 use crate::domain::Id;
+use crate::live::{Answer, Reply};
 
 /// Each second's count weighs this much in the average, which so looks back about ten seconds.
 const WEIGHT: f32 = 0.2;
@@ -16,9 +19,17 @@ pub(super) struct Demand {
 }
 
 impl Demand {
-    pub fn add(&mut self, asked: usize, won: usize) {
-        self.asked.this_second += asked as u32;
-        self.won.this_second += won as u32;
+    /// Returns how many of the replies are answers.
+    pub fn count(&mut self, replies: &[Reply]) -> u32 {
+        let mut answered = 0;
+        for reply in replies {
+            if let Reply::Answered(answer) = reply {
+                answered += 1;
+                self.won.this_second += u32::from(matches!(answer, Answer::Won { .. }));
+            }
+        }
+        self.asked.this_second += answered;
+        answered
     }
 
     pub fn end_second(&mut self) {
@@ -62,7 +73,7 @@ impl Inventory {
                 show_id: active.id.clone(),
                 holds_per_second: demand.asked.rounded(),
                 won_per_second: demand.won.rounded(),
-                waiting: active.asks.len(),
+                waiting: active.waiting.load(Relaxed),
             }
         });
         let mut shows: Vec<_> = shows.filter(|show| show.holds_per_second > 0.0).collect();

@@ -22,8 +22,8 @@ use tokio_util::task::TaskTracker;
 
 use self::active::ActiveShow;
 pub use self::blocks::Block;
-pub use self::hold_batcher::Grant;
-pub use self::hold_batcher::RedisDecision;
+use self::hold_batcher::HoldBatcher;
+pub use self::hold_batcher::{Grant, RedisDecision};
 pub use self::hold_writer::Commit;
 use self::hold_writer::Winner;
 pub use self::hot_shows::HotShow;
@@ -48,6 +48,7 @@ pub struct Inventory {
     syncs: Ledger,
     bulk: Ledger,
     active: Cache<ShowKey, Arc<ActiveShow>>,
+    asks: Arc<HoldBatcher>,
     winners: Batcher<Winner>,
     /// Shows with seats to copy, and when each is due.
     gathering: Mutex<VecDeque<(Instant, Arc<ActiveShow>)>>,
@@ -64,6 +65,7 @@ impl Inventory {
             syncs: ledger.separate_pool(SYNCS_AT_ONCE, ledger.deadline()),
             bulk: ledger.separate_pool(1, BULK_DEADLINE),
             active: Cache::new(MAX_ACTIVE_SHOWS),
+            asks: Arc::new(Batcher::new(&hold_batcher::BOUNDS)),
             winners: Batcher::new(&hold_writer::BOUNDS),
             gathering: Mutex::default(),
             copying: TaskTracker::new(),
