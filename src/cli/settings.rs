@@ -33,7 +33,7 @@ pub struct PostgresSettings {
     /// Such as postgres://user:password@host/hotseat?sslmode=verify-full
     #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
     pub database_url: String,
-    /// Connections for reading and changing bookings. Other work has about 21 more
+    /// Connections for reading bookings, payments and tickets. Other work has about 23 more
     #[arg(long, env = "HOTSEAT_POSTGRES_POOL", default_value_t = 16, value_parser = value_parser!(u16).range(1..))]
     pub postgres_pool: u16,
     /// A store that takes longer than this to answer counts as down

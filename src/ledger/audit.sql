@@ -1,5 +1,5 @@
 WITH own AS MATERIALIZED (
-    SELECT * FROM booking WHERE show_key = $1
+    SELECT id, status, seats, amount, expires_at FROM booking WHERE show_key = $1
 ), promised AS MATERIALIZED (
     -- What the bookings say. The snapshot is younger than now(), so a hold counts only if it outlives both.
     SELECT id, unnest(seats) AS seat, status = 'CONFIRMED' AS sold,

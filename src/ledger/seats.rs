@@ -14,6 +14,14 @@ pub(super) struct StoredSeat {
     deadline: Option<Moment>,
 }
 
+impl StoredSeat {
+    /// As it was at `now`, a moment before it was read, so that it agrees with its booking.
+    pub fn at(mut self, now: Moment) -> SeatRow {
+        self.is_taken |= self.deadline.is_some_and(|deadline| now < deadline);
+        self.into()
+    }
+}
+
 impl From<StoredSeat> for SeatRow {
     fn from(stored: StoredSeat) -> Self {
         let state = match stored.deadline {

@@ -1,23 +1,26 @@
-//! Many writes as one statement, and so one round trip. Each write gets its rows as arrays.
+//! Many reads or writes as one statement, and so one round trip. Each gets its rows as arrays, and
+//! is left out if it has none.
 
 use std::fmt::Write;
 
-use sqlx::postgres::{PgArguments, PgHasArrayType};
-use sqlx::{Arguments, AssertSqlSafe, Encode, Postgres, Type};
+use sqlx::postgres::{PgArguments, PgHasArrayType, PgRow};
+use sqlx::{Arguments, AssertSqlSafe, Encode, FromRow, Postgres, Type};
 
 use super::{Db, Error, Result};
 
 #[derive(Default)]
 pub(super) struct Statement {
     /// The queries of its `WITH`.
-    queries: Vec<String>,
+    writes: Vec<String>,
+    /// The columns of its one row.
+    reads: Vec<String>,
     arguments: PgArguments,
-    /// The names of the queries that must return a row for each that they were given.
+    /// The names of the writes that must find every row that they were given.
     checked: Vec<String>,
     expected_rows: usize,
 }
 
-/// The rows for one write. If there are none, the write is left out.
+/// The rows for one read or write. In its SQL, `$rows` stands for them, as a table called `given`.
 pub(super) struct Rows<'s, 'r, R> {
     statement: &'s mut Statement,
     rows: &'r [R],
@@ -33,12 +36,26 @@ impl Statement {
         }
     }
 
-    /// Fails if a checked write has missed a row. The caller must then roll back.
+    /// Runs the reads. `T` needs a default for each that was left out.
+    pub async fn fetch<T>(self, db: &mut Db) -> Result<T>
+    where
+        T: for<'r> FromRow<'r, PgRow> + Default + Send + Unpin,
+    {
+        if self.reads.is_empty() {
+            return Ok(T::default());
+        }
+        let sql = format!("SELECT {}", self.reads.join(", "));
+        Ok(sqlx::query_as_with(AssertSqlSafe(sql), self.arguments)
+            .fetch_one(db)
+            .await?)
+    }
+
+    /// Runs the writes. Fails if a checked one has missed a row; the caller must then roll back.
     pub async fn execute(self, db: &mut Db) -> Result<()> {
-        if self.queries.is_empty() {
+        if self.writes.is_empty() {
             return Ok(());
         }
-        let mut sql = format!("WITH {} SELECT 0::bigint", self.queries.join(", "));
+        let mut sql = format!("WITH {} SELECT 0::bigint", self.writes.join(", "));
         for name in &self.checked {
             _ = write!(sql, " + (SELECT count(*) FROM {name})");
         }
@@ -68,14 +85,27 @@ impl<'r, R> Rows<'_, 'r, R> {
         self
     }
 
-    /// In `sql`, `$rows` stands for the rows, as a table called `new`.
-    pub fn write(mut self, sql: &'static str) {
-        self.add_query(sql, "");
+    /// The query's results become an array, in the column `name`.
+    pub fn read(self, name: &'static str, sql: &'static str) {
+        if let Some(sql) = self.fill_in(sql) {
+            self.statement.reads.push(format!("ARRAY({sql}) AS {name}"));
+        }
+    }
+
+    pub fn write(self, sql: &'static str) {
+        if let Some(sql) = self.fill_in(sql) {
+            let writes = &mut self.statement.writes;
+            writes.push(format!("write_{} AS ({sql})", writes.len()));
+        }
     }
 
     /// For an update or a delete that must find every row.
-    pub fn write_all(mut self, sql: &'static str) {
-        if let Some(name) = self.add_query(sql, " RETURNING 1") {
+    pub fn write_all(self, sql: &'static str) {
+        if let Some(sql) = self.fill_in(sql) {
+            let name = format!("write_{}", self.statement.writes.len());
+            self.statement
+                .writes
+                .push(format!("{name} AS ({sql} RETURNING 1)"));
             self.statement.checked.push(name);
             self.statement.expected_rows += self.rows.len();
         }
@@ -83,33 +113,25 @@ impl<'r, R> Rows<'_, 'r, R> {
 
     /// For several queries, each with its name: `first AS (...), second AS (...)`.
     pub fn write_named(self, sql: &'static str) {
-        if !self.rows.is_empty() {
-            let queries = sql.replace("$rows", &self.table());
-            self.statement.queries.push(queries);
+        if let Some(queries) = self.fill_in(sql) {
+            self.statement.writes.push(queries);
         }
     }
 
-    fn add_query(&mut self, sql: &str, ending: &str) -> Option<String> {
+    /// `None` if there are no rows.
+    fn fill_in(&self, sql: &str) -> Option<String> {
         if self.rows.is_empty() {
             return None;
         }
-        let name = format!("write_{}", self.statement.queries.len());
-        let sql = sql.replace("$rows", &self.table());
-        self.statement
-            .queries
-            .push(format!("{name} AS ({sql}{ending})"));
-        Some(name)
-    }
-
-    fn table(&self) -> String {
         let last = self.statement.arguments.len();
         let first = last + 1 - self.names.len();
         let arguments: Vec<_> = (first..=last).map(|number| format!("${number}")).collect();
-        format!(
-            "unnest({}) AS new ({})",
+        let table = format!(
+            "unnest({}) AS given ({})",
             arguments.join(", "),
             self.names.join(", ")
-        )
+        );
+        Some(sql.replace("$rows", &table))
     }
 }
 

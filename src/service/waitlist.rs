@@ -1,4 +1,4 @@
-//! Joining and leaving a show's waitlist, and moving on from offers that have run out.
+//! Joining and leaving a show's waitlist, and ending offers that have run out.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -105,8 +105,9 @@ pub enum RefundChange {
 pub struct Needs {
     pub seats: bool,
     pub tickets: bool,
-    /// With their refunds.
     pub payments: bool,
+    /// Settling needs none: a payment has no refund until it is settled.
+    pub refunds: bool,
     /// It may sell the booking, which takes the user's other bookings into account.
     pub may_sell: bool,
 }
@@ -141,12 +142,18 @@ impl Action {
                 payments: true,
                 ..seats
             },
-            Self::NoteCheckout { .. } | Self::ChangeRefunds { .. } => Needs {
+            Self::NoteCheckout { .. } => Needs {
                 payments: true,
+                ..nothing
+            },
+            Self::ChangeRefunds { .. } => Needs {
+                payments: true,
+                refunds: true,
                 ..nothing
             },
             Self::Cancel { .. } | Self::EndWithShow => Needs {
                 payments: true,
+                refunds: true,
                 tickets: true,
                 ..seats
             },

@@ -7,30 +7,33 @@ use foldhash::HashSet;
 use super::lock::lock;
 use crate::domain::change::{Action, Command, Holding, PaymentKey, SeatKey, Snapshot, TicketRow};
 use crate::domain::{
-    Booking, BookingId, Id, Line, Moment, Origin, Payment, Refund, SeatNo, SeatRow, ShowKey,
+    Booking, BookingId, Id, Line, Moment, Origin, Payment, Refund, SeatRow, ShowKey,
 };
 use crate::ledger::payments::PaymentRow;
 use crate::ledger::refunds::RefundRow;
 use crate::ledger::seats::StoredSeat;
+use crate::ledger::statement::Statement;
 use crate::ledger::{Db, Result, promos};
 
 /// The keys of the rows to read.
 #[derive(Default)]
 pub(super) struct Wanted {
-    shows: BTreeSet<ShowKey>,
-    seats: BTreeSet<SeatKey>,
-    tickets: BTreeSet<SeatKey>,
-    payments_of: BTreeSet<BookingId>,
+    shows: Vec<ShowKey>,
+    seats: Vec<SeatKey>,
+    tickets: Vec<SeatKey>,
+    payments_of: Vec<BookingId>,
+    refunds_of: Vec<BookingId>,
     /// The other bookings that the user of each has of that show.
-    pub holdings_beside: BTreeSet<(BookingId, ShowKey)>,
+    pub holdings_beside: Vec<(BookingId, ShowKey)>,
     references: Vec<Line>,
     request_keys: Vec<BookingId>,
 }
 
-#[derive(sqlx::FromRow)]
+#[derive(Default, sqlx::FromRow)]
+#[sqlx(default)]
 struct Loaded {
-    now: Moment,
     cancelled_shows: Vec<ShowKey>,
+    /// One for each that was wanted, as are the tickets.
     seats: Vec<Option<StoredSeat>>,
     tickets: Vec<Option<(BookingId, i32, Option<Moment>)>>,
     payments: Vec<PaymentRow>,
@@ -39,48 +42,6 @@ struct Loaded {
     used_references: Vec<Line>,
     used_request_keys: Vec<BookingId>,
 }
-
-/// `OFFSET 0` keeps the planner to one short index range for each key.
-const LOAD: &str = concat!(
-    "WITH paid AS (
-        SELECT p.* FROM unnest($6) its_booking,
-            LATERAL (SELECT ",
-    payment_columns!(),
-    " FROM payment
-                     WHERE booking_id = its_booking OFFSET 0) p
-    )
-    SELECT ",
-    now!(),
-    " AS now,
-        ARRAY(SELECT key FROM show WHERE key = ANY ($1) AND cancelled) AS cancelled_shows,
-        ARRAY(SELECT (SELECT found FROM (
-                  SELECT ",
-    seat_columns!(),
-    " FROM show_seat
-                  WHERE show_key = its_show AND seat = its_seat) found)
-              FROM unnest($2, $3) AS wanted (its_show, its_seat)) AS seats,
-        ARRAY(SELECT (SELECT (booking_id, issue, checked_in_at) FROM ticket_seat
-                      WHERE show_key = its_show AND seat = its_seat)
-              FROM unnest($4, $5) AS wanted (its_show, its_seat)) AS tickets,
-        ARRAY(SELECT (",
-    payment_columns!(),
-    ") FROM paid ORDER BY created_at, id) AS payments,
-        ARRAY(SELECT (",
-    refund_columns!(),
-    ") FROM paid p,
-                  LATERAL (SELECT * FROM refund WHERE payment_id = p.id OFFSET 0) r
-              ORDER BY r.created_at, r.id) AS refunds,
-        ARRAY(SELECT (id, show_key, cardinality(seats), status = 'CONFIRMED')
-              FROM unnest($7, $8, $9, $10) AS wanted (own_id, its_show, first_id, last_id),
-                  LATERAL (SELECT id, show_key, seats, status, expires_at FROM booking
-                           WHERE id BETWEEN first_id AND last_id OFFSET 0) users
-              WHERE show_key = its_show AND id <> own_id AND (status = 'CONFIRMED'
-                  OR (status = 'PENDING_PAYMENT' AND expires_at > statement_timestamp()))
-        ) AS holdings,
-        ARRAY(SELECT reference FROM payment WHERE reference = ANY ($11) AND gateway = 'external')
-            AS used_references,
-        ARRAY(SELECT request_key FROM payment WHERE request_key = ANY ($12)) AS used_request_keys"
-);
 
 /// A sale trusts its seats' rows, and leaves it to the key of `ticket_seat` to fail if they are
 /// wrong. `distrust_seats` reads the tickets too, so that such a sale is refused.
@@ -96,7 +57,7 @@ pub async fn load(
             wanted.add(&command.action, &record.booking, distrust_seats);
         }
     }
-    snapshot.now = wanted.read_into(db, snapshot).await?;
+    wanted.read_into(db, snapshot).await?;
     load_rivals(db, snapshot, commands).await?;
     load_promos(db, snapshot, commands).await
 }
@@ -106,18 +67,24 @@ impl Wanted {
         let show = booking.show_key;
         let needs = action.needs(booking);
         let own_seats = booking.active_items().map(|item| (show, item.seat));
+        if needs.may_sell || needs.tickets || booking.origin == Origin::Offer {
+            // It may sell, cancel or offer seats, which depends on whether the show is on.
+            self.shows.push(show);
+        }
         if needs.seats {
-            self.shows.insert(show);
             self.seats.extend(own_seats.clone());
         }
         if needs.tickets || (needs.may_sell && distrust_seats) {
             self.tickets.extend(own_seats);
         }
         if needs.payments {
-            self.payments_of.insert(booking.id);
+            self.payments_of.push(booking.id);
+        }
+        if needs.refunds {
+            self.refunds_of.push(booking.id);
         }
         if needs.may_sell && booking.origin != Origin::BoxOffice {
-            self.holdings_beside.insert((booking.id, show));
+            self.holdings_beside.push((booking.id, show));
         }
         match action {
             Action::Swap { seats, .. } => self.seats.extend(seats.iter().map(|&seat| (show, seat))),
@@ -130,12 +97,18 @@ impl Wanted {
         }
     }
 
-    /// Returns the time by Postgres's clock.
-    pub(super) async fn read_into(self, db: &mut Db, snapshot: &mut Snapshot) -> Result<Moment> {
-        let loaded = self.read(db).await?;
+    pub(super) async fn read_into(mut self, db: &mut Db, snapshot: &mut Snapshot) -> Result<()> {
+        // A booking with two commands must not get its payments twice.
+        for ids in [&mut self.payments_of, &mut self.refunds_of] {
+            ids.sort_unstable();
+            ids.dedup();
+        }
+        let loaded: Loaded = self.statement().fetch(db).await?;
         snapshot.cancelled_shows.extend(loaded.cancelled_shows);
         for (key, stored) in self.seats.into_iter().zip(loaded.seats) {
-            let row = stored.map_or(SeatRow::never_claimed(key.1), Into::into);
+            let row = stored.map_or(SeatRow::never_claimed(key.1), |stored| {
+                stored.at(snapshot.now)
+            });
             snapshot.seats.insert(key, row);
         }
         for (key, stored) in self.tickets.into_iter().zip(loaded.tickets) {
@@ -178,33 +151,96 @@ impl Wanted {
             .into_iter()
             .map(PaymentKey::Request);
         snapshot.payment_keys.extend(references.chain(request_keys));
-        Ok(loaded.now)
+        Ok(())
     }
 
-    async fn read(&self, db: &mut Db) -> Result<Loaded> {
-        let (seat_shows, seats): (Vec<ShowKey>, Vec<SeatNo>) = self.seats.iter().copied().unzip();
-        let (ticket_shows, tickets): (Vec<ShowKey>, Vec<SeatNo>) =
-            self.tickets.iter().copied().unzip();
-        let (own_ids, own_shows): (Vec<BookingId>, Vec<ShowKey>) =
-            self.holdings_beside.iter().copied().unzip();
-        let (first_ids, last_ids): (Vec<_>, Vec<_>) = own_ids
-            .iter()
-            .map(|id| id.all_of_same_user().into_inner())
-            .unzip();
-        let query = sqlx::query_as(LOAD)
-            .bind(Vec::from_iter(&self.shows))
-            .bind(seat_shows)
-            .bind(seats)
-            .bind(ticket_shows)
-            .bind(tickets)
-            .bind(Vec::from_iter(&self.payments_of))
-            .bind(own_ids)
-            .bind(own_shows)
-            .bind(first_ids)
-            .bind(last_ids)
-            .bind(&self.references)
-            .bind(&self.request_keys);
-        Ok(query.fetch_one(db).await?)
+    /// `OFFSET 0` keeps the planner to one short index range for each key.
+    fn statement(&self) -> Statement {
+        let mut statement = Statement::default();
+        statement.rows(&self.shows).column("key", |key| key).read(
+            "cancelled_shows",
+            "SELECT key FROM $rows WHERE (SELECT cancelled FROM show WHERE key = given.key)",
+        );
+        statement
+            .rows(&self.seats)
+            .column("show_key", |(show, _)| show)
+            .column("seat", |(_, seat)| seat)
+            .read(
+                "seats",
+                concat!(
+                    "SELECT (SELECT found FROM (
+                     SELECT ",
+                    seat_columns!(),
+                    " FROM show_seat
+                     WHERE show_key = given.show_key AND seat = given.seat
+                 ) found) FROM $rows"
+                ),
+            );
+        statement
+            .rows(&self.tickets)
+            .column("show_key", |(show, _)| show)
+            .column("seat", |(_, seat)| seat)
+            .read(
+                "tickets",
+                "SELECT (SELECT (booking_id, issue, checked_in_at) FROM ticket_seat
+                         WHERE show_key = given.show_key AND seat = given.seat)
+                 FROM $rows",
+            );
+        statement
+            .rows(&self.payments_of)
+            .column("its_booking", |id| id)
+            .read(
+                "payments",
+                concat!(
+                    "SELECT (",
+                    payment_columns!(),
+                    ") FROM $rows,
+                     LATERAL (SELECT * FROM payment WHERE booking_id = its_booking OFFSET 0) p
+                 ORDER BY created_at, id"
+                ),
+            );
+        statement
+            .rows(&self.refunds_of)
+            .column("its_booking", |id| id)
+            .read(
+                "refunds",
+                concat!(
+                    "SELECT (",
+                    refund_columns!(),
+                    ") FROM $rows,
+                     LATERAL (SELECT * FROM payment WHERE booking_id = its_booking OFFSET 0) p,
+                     LATERAL (SELECT * FROM refund WHERE payment_id = p.id OFFSET 0) r
+                 ORDER BY r.created_at, r.id"
+                ),
+            );
+        statement
+            .rows(&self.holdings_beside)
+            .column("own_id", |(id, _)| id)
+            .column("its_show", |(_, show)| show)
+            .column("first_id", |(id, _)| *id.all_of_same_user().start())
+            .column("last_id", |(id, _)| *id.all_of_same_user().end())
+            .read(
+                "holdings",
+                "SELECT (id, show_key, cardinality(seats), status = 'CONFIRMED') FROM $rows,
+                     LATERAL (SELECT id, show_key, seats, status, expires_at FROM booking
+                              WHERE id BETWEEN first_id AND last_id OFFSET 0) users
+                 WHERE show_key = its_show AND id <> own_id AND (status = 'CONFIRMED'
+                     OR (status = 'PENDING_PAYMENT' AND expires_at > statement_timestamp()))",
+            );
+        statement
+            .rows(&self.references)
+            .column("reference", |reference| reference)
+            .read(
+                "used_references",
+                "SELECT reference FROM $rows WHERE (
+                 SELECT true FROM payment WHERE reference = given.reference AND gateway = 'external'
+             )",
+            );
+        statement.rows(&self.request_keys).column("key", |key| key).read(
+            "used_request_keys",
+            "SELECT key FROM $rows WHERE (SELECT true FROM payment WHERE request_key = given.key)",
+        );
+        statement
     }
 }
 
@@ -242,7 +278,7 @@ async fn load_rivals(db: &mut Db, snapshot: &mut Snapshot, commands: &[&Command]
     for rival in rivals.iter().filter_map(|id| snapshot.records.get(id)) {
         wanted.add(&Action::Release, &rival.booking, false);
     }
-    wanted.read_into(db, snapshot).await.map(drop)
+    wanted.read_into(db, snapshot).await
 }
 
 async fn load_promos(db: &mut Db, snapshot: &mut Snapshot, commands: &[&Command]) -> Result<()> {

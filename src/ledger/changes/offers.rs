@@ -49,5 +49,5 @@ async fn lock_and_load_users(
     wanted
         .holdings_beside
         .extend(users.into_iter().map(|user| (user, show)));
-    wanted.read_into(db, &mut batch.stored).await.map(drop)
+    wanted.read_into(db, &mut batch.stored).await
 }

@@ -3,7 +3,7 @@
 //! Bookings are locked, but holds can take their lapsed seats and scanners can use their tickets.
 //! So those rows are written only if they are as they were read, or the whole write fails.
 //!
-//! `key = ANY (ARRAY[new.key])` is an equality that the planner can only serve by looking each row
+//! `key = ANY (ARRAY[given.key])` is an equality that the planner can only serve by looking each row
 //! up. Given a plain one, it may walk the whole of a table that it believes to be empty.
 
 use crate::domain::change::{Batch, SeatKey, TicketRow};
@@ -76,12 +76,12 @@ fn write_bookings(statement: &mut Statement, batch: &Batch) {
         .column("grace_until", |(booking, _)| booking.grace_until)
         .column("extras", |(booking, _)| Extras::of(booking))
         .write(
-            "UPDATE booking b SET status = new.status::booking_status, extended = new.extended,
-                 payment_pending = new.payment_pending,
-                 seats = coalesce(new.seats::integer[], b.seats),
-                 prices = coalesce(new.prices::bigint[], b.prices), amount = new.amount,
-                 expires_at = new.expires_at, grace_until = new.grace_until, extras = new.extras
-             FROM $rows WHERE b.id = ANY (ARRAY[new.id])",
+            "UPDATE booking b SET status = given.status::booking_status, extended = given.extended,
+                 payment_pending = given.payment_pending,
+                 seats = coalesce(given.seats::integer[], b.seats),
+                 prices = coalesce(given.prices::bigint[], b.prices), amount = given.amount,
+                 expires_at = given.expires_at, grace_until = given.grace_until, extras = given.extras
+             FROM $rows WHERE b.id = ANY (ARRAY[given.id])",
         );
     statement
         .rows(&made)
@@ -143,13 +143,13 @@ fn write_seats(statement: &mut Statement, batch: &Batch) {
     seat_columns(statement, &changed)
         .column("stored_version", |seat| seat.stored_version)
         .write_all(concat!(
-            "UPDATE show_seat s SET owner = new.owner, version = new.version, blocked = false,
+            "UPDATE show_seat s SET owner = given.owner, version = given.version, blocked = false,
                  taken_until = ",
             taken_until!(),
             "
              FROM $rows
-             WHERE s.show_key = ANY (ARRAY[new.show_key]) AND s.seat = ANY (ARRAY[new.seat])
-               AND s.version = new.stored_version"
+             WHERE s.show_key = ANY (ARRAY[given.show_key]) AND s.seat = ANY (ARRAY[given.seat])
+               AND s.version = given.stored_version"
         ));
     seat_columns(statement, &first_claims).write(concat!(
         "INSERT INTO show_seat (show_key, seat, owner, version, taken_until)
@@ -161,8 +161,8 @@ fn write_seats(statement: &mut Statement, batch: &Batch) {
 
 macro_rules! ticket_is_as_read {
     () => {
-        "t.show_key = ANY (ARRAY[new.show_key]) AND t.seat = ANY (ARRAY[new.seat])
-         AND t.checked_in_at IS NOT DISTINCT FROM new.stored_checked_in_at"
+        "t.show_key = ANY (ARRAY[given.show_key]) AND t.seat = ANY (ARRAY[given.seat])
+         AND t.checked_in_at IS NOT DISTINCT FROM given.stored_checked_in_at"
     };
 }
 
@@ -209,8 +209,8 @@ fn write_tickets(statement: &mut Statement, batch: &Batch) {
         .column("issue", |(.., ticket)| i32::from(ticket.issue))
         .column("checked_in_at", |(.., ticket)| ticket.checked_in_at)
         .write_all(concat!(
-            "UPDATE ticket_seat t SET booking_id = new.booking_id, issue = new.issue,
-                 checked_in_at = new.checked_in_at
+            "UPDATE ticket_seat t SET booking_id = given.booking_id, issue = given.issue,
+                 checked_in_at = given.checked_in_at
              FROM $rows WHERE ",
             ticket_is_as_read!()
         ));
@@ -254,11 +254,11 @@ fn write_payments(statement: &mut Statement, batch: &Batch) {
         }
     }
     payment_columns(statement, &changed).write(
-        "UPDATE payment p SET reference = new.reference, amount = new.amount,
-             currency = new.currency, status = new.status, outcome = new.outcome,
-             settled_at = new.settled_at, owed = new.owed, charge = new.charge,
-             checkout = new.checkout, check_at = new.check_at
-         FROM $rows WHERE p.id = ANY (ARRAY[new.id])",
+        "UPDATE payment p SET reference = given.reference, amount = given.amount,
+             currency = given.currency, status = given.status, outcome = given.outcome,
+             settled_at = given.settled_at, owed = given.owed, charge = given.charge,
+             checkout = given.checkout, check_at = given.check_at
+         FROM $rows WHERE p.id = ANY (ARRAY[given.id])",
     );
     payment_columns(statement, &made)
         .column("show_key", |(show, _)| show)
@@ -336,7 +336,7 @@ fn write_promo_uses(statement: &mut Statement, batch: &Batch) {
     statement
         .rows(&given_back)
         .column("id", |id| id)
-        .write("DELETE FROM promo_use USING $rows WHERE booking_id = ANY (ARRAY[new.id])");
+        .write("DELETE FROM promo_use USING $rows WHERE booking_id = ANY (ARRAY[given.id])");
 }
 
 /// A waitlist's entry names its offer, and says when to see whether that was taken up.
@@ -352,9 +352,9 @@ fn write_offers(statement: &mut Statement, batch: &Batch) {
         .column("offer_until", |(_, offer)| offer.offer_ends_at())
         .column("is_new", |(stored, _)| stored.is_none())
         .write(
-            "UPDATE waitlist w SET offer = new.offer, offer_until = new.offer_until FROM $rows
-             WHERE w.show_key = ANY (ARRAY[new.show_key]) AND w.user_id = ANY (ARRAY[new.user_id])
-               AND (w.offer = new.offer OR is_new)",
+            "UPDATE waitlist w SET offer = given.offer, offer_until = given.offer_until FROM $rows
+             WHERE w.show_key = ANY (ARRAY[given.show_key]) AND w.user_id = ANY (ARRAY[given.user_id])
+               AND (w.offer = given.offer OR is_new)",
         );
 }
 
@@ -369,7 +369,7 @@ fn write_events(statement: &mut Statement, batch: &Batch) {
         .column("doc", |new| doc(&new.event))
         .column("tells_fan", |new| new.tells_fan)
         .write_named(concat!(
-            "new_events AS (SELECT new.* FROM $rows), ",
+            "new_events AS (SELECT given.* FROM $rows), ",
             store_events!()
         ));
 }
@@ -394,5 +394,5 @@ fn write_outbox(statement: &mut Statement, batch: &Batch) {
     statement
         .rows(&batch.effects.erased)
         .column("id", |id| id)
-        .write("DELETE FROM outbox USING $rows WHERE booking_id = ANY (ARRAY[new.id])");
+        .write("DELETE FROM outbox USING $rows WHERE booking_id = ANY (ARRAY[given.id])");
 }

@@ -15,7 +15,7 @@ use crate::service::relay::{self, Step};
 use crate::service::supervisor::{Next, Worker};
 use crate::service::{Error, Result};
 
-const BOOKINGS_A_STEP: i64 = 4_096;
+const BOOKINGS_A_STEP: i64 = 16_384;
 const LOOK_FOR_EXPIRIES_EVERY: Duration = Duration::from_millis(250);
 
 impl Bookings {

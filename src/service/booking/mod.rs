@@ -6,6 +6,7 @@ mod changes;
 mod hold;
 mod reads;
 mod request;
+mod tell;
 mod writer;
 
 use std::sync::Arc;

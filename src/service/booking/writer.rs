@@ -2,18 +2,18 @@
 //! gathered, and in one transaction locks, loads, decides and writes. Then it tells Redis, and the
 //! callers.
 
-use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use futures_util::future::join_all;
+
 use metrics::{counter, gauge, histogram};
 use tokio::sync::{Semaphore, oneshot};
 
+use super::tell::tell;
 use crate::domain::change::{Action, Batch, Command, Outcome, Snapshot, Undecided};
-use crate::domain::{BookingId, Caller, Event, SeatRow, ShowKey, ShowWithLayout};
+use crate::domain::{BookingId, Caller, ShowKey, ShowWithLayout};
 use crate::ledger::{self, Db, Ledger, Patience, changes};
 use crate::service::batcher::{Batcher, Bounds};
 use crate::service::catalog::Catalog;
@@ -40,13 +40,13 @@ pub struct Writer {
     unanswered: Semaphore,
 }
 
-struct Job {
+pub(super) struct Job {
     command: Arc<Command>,
     give_up_at: Instant,
-    reply: oneshot::Sender<Reply>,
+    pub reply: oneshot::Sender<Reply>,
 }
 
-enum Reply {
+pub(super) enum Reply {
     Answer(Result<Outcome>),
     /// Someone else has a lock that the command needs.
     PutOff,
@@ -138,7 +138,7 @@ impl Writer {
         let transaction =
             pool.transact_by_index(patience, async |db| self.run(db, &commands, attempt).await);
         match transaction.await {
-            Ok((batch, replies)) => self.tell(&batch, jobs, replies),
+            Ok((batch, replies)) => tell(&self.inventory, &batch, jobs, replies),
             Err(error) => self.recover(jobs, attempt, error),
         }
     }
@@ -211,40 +211,6 @@ impl Writer {
         tokio::spawn(async move { this.commit(jobs, attempt).await });
     }
 
-    /// Callers wait for Redis only if their show has a seat that cannot wait to be gathered.
-    fn tell(&self, batch: &Batch, jobs: Vec<Job>, replies: Vec<Reply>) {
-        count_events(batch);
-        let mut urgent: HashMap<ShowKey, UrgentCopy> = HashMap::default();
-        for changed in batch.changed_seats() {
-            if changed.can_wait {
-                self.inventory.copy_soon(changed.show, changed.rows);
-            } else {
-                let copy = UrgentCopy {
-                    show: changed.show.clone(),
-                    rows: changed.rows,
-                    waiting: Vec::new(),
-                };
-                urgent.insert(changed.show.key, copy);
-            }
-        }
-        for (job, reply) in jobs.into_iter().zip(replies) {
-            let copy = match &reply {
-                Reply::Answer(Ok(outcome)) => urgent.get_mut(&outcome.show.key),
-                _ => None,
-            };
-            match copy {
-                Some(copy) => copy.waiting.push((job, reply)),
-                None => _ = job.reply.send(reply),
-            }
-        }
-        if !urgent.is_empty() {
-            let inventory = self.inventory.clone();
-            tokio::spawn(async move {
-                join_all(urgent.into_values().map(|copy| copy.send(&inventory))).await
-            });
-        }
-    }
-
     pub(super) fn gauge_worker(self: &Arc<Self>) -> Worker {
         Worker::new(
             "change_queue",
@@ -255,22 +221,6 @@ impl Writer {
                 Ok(Next::AfterPause)
             },
         )
-    }
-}
-
-/// Seats that Redis must have before their callers are answered.
-struct UrgentCopy {
-    show: ShowWithLayout,
-    rows: Vec<SeatRow>,
-    waiting: Vec<(Job, Reply)>,
-}
-
-impl UrgentCopy {
-    async fn send(self, inventory: &Inventory) {
-        inventory.copy_now(&self.show, &self.rows).await;
-        for (job, reply) in self.waiting {
-            _ = job.reply.send(reply);
-        }
     }
 }
 
@@ -287,18 +237,5 @@ fn decide(batch: &mut Batch, command: &Command) -> Reply {
 fn fail(jobs: impl IntoIterator<Item = Job>, error: &Error) {
     for job in jobs {
         _ = job.reply.send(Reply::Answer(Err(error.clone())));
-    }
-}
-
-fn count_events(batch: &Batch) {
-    let mut counts: BTreeMap<&str, u64> = BTreeMap::new();
-    for new in &batch.effects.events {
-        *counts.entry(new.event.name()).or_default() += 1;
-    }
-    for (event, count) in counts {
-        counter!("hotseat_transitions_total", "event" => event).increment(count);
-        if event == Event::Expired.name() {
-            counter!("hotseat_expiries_total").increment(count);
-        }
     }
 }
