@@ -72,6 +72,21 @@ groups:
         labels: {severity: warning}
         annotations: {summary: Requests were answered with a 500.}
 
+      # The counter also rises while a store is down, and for jobs that wait for a dead gateway.
+      # Both have their own alerts.
+      - alert: HotseatWorkerFailing
+        expr: >-
+          sum by (worker) (rate(hotseat_worker_errors_total[2m]) unless on (instance) hotseat_store_up == 0) > 0
+          unless on (worker) label_replace(
+            rate(hotseat_gateway_seconds_count{outcome="unavailable"}[2m]) > 0,
+            "worker", "refunds_$1", "gateway", "(.*)")
+          unless on (worker) label_replace(
+            rate(hotseat_gateway_seconds_count{outcome="unavailable"}[2m]) > 0,
+            "worker", "payment_checks_$1", "gateway", "(.*)")
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The worker {{ $labels.worker }} keeps failing."}
+
       # 80% of the default HOTSEAT_MAX_CONNECTIONS. Change the two together.
       - alert: HotseatConnectionsHigh
         expr: hotseat_connections > 16000

@@ -163,6 +163,45 @@ tests:
             exp_annotations: {summary: Requests were answered with a 500.}
       - {alertname: HotseatInternalErrors, eval_time: 12m, exp_alerts: []}
 
+  - name: one worker keeps failing, and another fails once
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_store_up{instance="a", store="postgres"}', values: 1x60}
+      - {series: 'hotseat_worker_errors_total{instance="a", worker="expiry"}', values: 0+60x60}
+      - {series: 'hotseat_worker_errors_total{instance="a", worker="events"}', values: 0 0 1+0x58}
+    alert_rule_test:
+      - {alertname: HotseatWorkerFailing, eval_time: 4m, exp_alerts: []}
+      - alertname: HotseatWorkerFailing
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, worker: expiry}
+            exp_annotations: {summary: The worker expiry keeps failing.}
+
+  - name: a worker fails only for the ten minutes that Postgres is down
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_store_up{instance="a", store="postgres"}', values: 0x40 1x40}
+      - {series: 'hotseat_store_up{instance="a", store="redis"}', values: 1x81}
+      - {series: 'hotseat_worker_errors_total{instance="a", worker="expiry"}', values: 0+60x40 2400x40}
+    alert_rule_test:
+      - {alertname: HotseatWorkerFailing, eval_time: 9m, exp_alerts: []}
+      - {alertname: HotseatWorkerFailing, eval_time: 11m, exp_alerts: []}
+
+  - name: one gateway's workers wait for it, and the other's fails although its gateway answers
+    interval: 15s
+    input_series:
+      - {series: 'hotseat_gateway_seconds_count{instance="a", gateway="stripe", outcome="unavailable"}', values: 0+9x40}
+      - {series: 'hotseat_gateway_seconds_count{instance="a", gateway="razorpay", outcome="ok"}', values: 0+9x40}
+      - {series: 'hotseat_worker_errors_total{instance="a", worker="refunds_stripe"}', values: 0+2x40}
+      - {series: 'hotseat_worker_errors_total{instance="a", worker="payment_checks_stripe"}', values: 0+1x40}
+      - {series: 'hotseat_worker_errors_total{instance="a", worker="refunds_razorpay"}', values: 0+2x40}
+    alert_rule_test:
+      - alertname: HotseatWorkerFailing
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning, worker: refunds_razorpay}
+            exp_annotations: {summary: The worker refunds_razorpay keeps failing.}
+
   - name: connections pass 80% of the limit
     interval: 15s
     input_series:
