@@ -87,7 +87,7 @@ local function look_at_seats(booking, user, counts, first, last)
   found.users_held = 0 -- and how many of them it holds.
   found.retaken = false -- Those that the user had last, each with when its hold ended.
   for i = first, last do
-    local record, mark = value_of(i),  '.'
+    local record, mark = value_of(i), '.'
     if record then
       local seat_state, _, ends, owner = struct.unpack(SEAT, record)
       if owner == booking then
@@ -250,6 +250,9 @@ for _, key in ipairs(KEYS) do
   local has_worked, failure = pcall(decide_show, first_request, request_count, field_count, page_count)
   if not has_worked then
     local message = type(failure) == 'table' and failure.err or tostring(failure)
+    if not (message:find('^user_script:') or message:find('^WRONGTYPE')) then
+      return redis.error_reply(message) -- It is about Redis itself, which may be full or a replica.
+    end
     answers = { table.concat(answers, '', 1, answered), FAILED, struct.pack('>I4', #message), message }
   end
   next_show = first_request + request_count * REQUEST_BYTES

@@ -1,6 +1,7 @@
 -- Reading a show's bitmaps. Needs `page`.
 
 local PAGES_CLEARED_A_CALL = 32
+local cleared = 0 -- By this call, over all its shows.
 
 local function clear_lapsed(number, packed, now)
   local page, seats = open_page(packed), {}
@@ -29,7 +30,7 @@ end
 -- Takes what read_pages returned, and clears the bits of holds that have run out. Returns the held and
 -- the sold bitmap, or nothing if more pages were due than one call clears.
 local function bitmaps(stored, fields, now)
-  local held, sold, cleared = {}, {}, 0
+  local held, sold = {}, {}
   for number = 0, #fields - 2 do
     local packed = stored[number + 2] or EMPTY_PAGE
     local _, due = struct.unpack('>dd', packed)

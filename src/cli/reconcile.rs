@@ -42,11 +42,10 @@ pub async fn run(settings: &ReconcileSettings) -> Result<ExitCode> {
     let mut problems = 0;
     for provider in engine.payments.providers() {
         let name = provider.name();
-        let found = engine
-            .payments
-            .reconcile(provider, &span)
-            .await
-            .context(name)?;
+        let found = engine.payments.reconcile(provider, &span).await;
+        // What was mended before a failure must reach Redis too.
+        engine.inventory.flush_copies().await;
+        let found = found.context(name)?;
         found
             .mended
             .iter()
@@ -63,7 +62,6 @@ pub async fn run(settings: &ReconcileSettings) -> Result<ExitCode> {
         );
         problems += found.problems.len();
     }
-    engine.inventory.flush_copies().await;
     Ok(if problems == 0 {
         ExitCode::SUCCESS
     } else {

@@ -16,6 +16,7 @@ use crate::http::auth::Keys;
 use crate::ledger::Ledger;
 use crate::live::{Live, Mode, Target};
 use crate::service::Stores;
+use crate::service::supervisor::Supervisor;
 
 const MIN_KEY_CHARS: usize = 32;
 
@@ -93,6 +94,10 @@ impl StoreSettings {
         let stores = self.open().await?;
         stores.ledger.ping().await.context("DATABASE_URL")?;
         ensure!(stores.live.is_up(), "REDIS_URL: Redis cannot be reached");
+        // The command may outlast a failover.
+        let mut supervisor = Supervisor::default();
+        supervisor.start([stores.redis_worker()]);
+        tokio::spawn(async move { supervisor.fatal_error().await });
         Ok(stores)
     }
 }

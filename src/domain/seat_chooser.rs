@@ -33,6 +33,8 @@ pub struct SeatSearch {
     max_amount: Option<Money>,
     /// How often the seats that were chosen turned out to be taken.
     misses: u32,
+    /// Those seats. The bitmaps do not show a grant, so another request's survey would free them.
+    taken: Vec<SeatNo>,
     /// Seats that were chosen and that this user may not take back yet, and for how long.
     resting: Vec<SeatNo>,
     rest_seconds: u32,
@@ -44,7 +46,7 @@ pub enum Choice {
     Seats(Vec<SeatNo>),
     /// It depends on whether other searches get the seats that are set aside for them.
     Undecided,
-    None(Refusal),
+    Refused(Refusal),
 }
 
 impl SeatSearch {
@@ -53,13 +55,20 @@ impl SeatSearch {
             wanted,
             max_amount,
             misses: 0,
+            taken: Vec::new(),
             resting: Vec::new(),
             rest_seconds: 0,
         }
     }
 
-    pub fn note_miss(&mut self) {
+    pub fn note_miss(&mut self, taken: &[SeatNo]) {
         self.misses += 1;
+        self.taken.extend(taken);
+    }
+
+    /// For its own survey, which goes by no earlier memory.
+    pub fn forget_taken(&mut self) {
+        self.taken.clear();
     }
 
     pub fn note_resting(&mut self, seats: &[SeatNo], seconds: u32) {
@@ -75,7 +84,8 @@ impl SeatSearch {
     ) -> Result<Vec<SeatNo>, Refusal> {
         let mut resting = self.resting.clone();
         resting.retain(|&seat| free.is_free(seat));
-        let seats = free.supposing(&resting, false, |free| free.best(self.wanted, rows_skipped));
+        let barred = [&resting[..], &self.taken].concat();
+        let seats = free.supposing(&barred, false, |free| free.best(self.wanted, rows_skipped));
         match seats {
             Some(seats) => show.check_amount(&seats, self.max_amount).map(|()| seats),
             None if resting.is_empty() => Err(Refusal::NotEnoughSeats),
@@ -185,7 +195,7 @@ impl SeatChooser {
         if may_yet_succeed {
             Choice::Undecided
         } else {
-            Choice::None(refusal)
+            Choice::Refused(refusal)
         }
     }
 
@@ -205,19 +215,13 @@ impl SeatChooser {
         let Some((_, free)) = &mut self.picture else {
             return Ok(());
         };
-        free.supposing(given_up, true, |free| {
-            let orphans = free.orphans_of(seats);
-            if orphans.is_empty() || seats.iter().any(|&seat| !free.is_free(seat)) {
-                return Ok(());
-            }
-            let Some(tidy) = free.tidy_choice(seats) else {
-                return Ok(());
-            };
-            Err(Refusal::LeavesOrphan {
-                seats: free.layout.ids(&orphans),
-                alternative: free.layout.ids(&Vec::from_iter(tidy)),
-            })
-        })
+        let mut check = |freed| free.supposing(freed, true, |free| refuse_orphans(free, seats));
+        let Err(refusal) = check(given_up) else {
+            return Ok(());
+        };
+        // The seats that are set aside may never be granted.
+        let may_be_free: Vec<_> = self.set_aside.iter().chain(given_up).copied().collect();
+        check(&may_be_free).map_err(|_| refusal)
     }
 
     /// Other runs of seats near `wanted`.
@@ -230,6 +234,20 @@ impl SeatChooser {
             .map(Vec::from_iter)
             .collect()
     }
+}
+
+fn refuse_orphans(free: &mut FreeSeats, seats: &[SeatNo]) -> Result<(), Refusal> {
+    let orphans = free.orphans_of(seats);
+    if orphans.is_empty() || seats.iter().any(|&seat| !free.is_free(seat)) {
+        return Ok(());
+    }
+    let Some(tidy) = free.tidy_choice(seats) else {
+        return Ok(());
+    };
+    Err(Refusal::LeavesOrphan {
+        seats: free.layout.ids(&orphans),
+        alternative: free.layout.ids(&Vec::from_iter(tidy)),
+    })
 }
 
 #[cfg(test)]
@@ -300,7 +318,7 @@ mod tests {
         assert_eq!(bench.choose(&party(2)), Choice::Undecided);
         assert_eq!(
             bench.choose(&party(5)),
-            Choice::None(Refusal::NotEnoughSeats)
+            Choice::Refused(Refusal::NotEnoughSeats)
         );
 
         bench.chooser.end_choice(&[0, 1, 2, 3]);
@@ -316,7 +334,7 @@ mod tests {
             bench.read(MOMENT, false);
             assert_eq!(
                 bench.choose(&party(4)),
-                Choice::None(Refusal::NotEnoughSeats)
+                Choice::Refused(Refusal::NotEnoughSeats)
             );
             bench.read(after, is_survey);
             assert_eq!(bench.choose(&party(4)), Choice::Seats(vec![0, 1, 2, 3]));
@@ -337,15 +355,48 @@ mod tests {
         let mut bench = Bench::new();
         let mut resting = party(4);
         resting.note_resting(&[0], 7);
-        assert_eq!(bench.choose(&resting), Choice::None(Refusal::must_rest(7)));
+        assert_eq!(
+            bench.choose(&resting),
+            Choice::Refused(Refusal::must_rest(7))
+        );
         let thrifty = SeatSearch {
             max_amount: Some(399),
             ..party(4)
         };
         assert_eq!(
             bench.choose(&thrifty),
-            Choice::None(Refusal::PriceChanged { amount: 400 })
+            Choice::Refused(Refusal::PriceChanged { amount: 400 })
         );
+    }
+
+    #[test]
+    fn a_search_is_not_sent_to_the_same_grant_again_by_anothers_survey() {
+        let mut bench = Bench::new();
+        let mut search = party(4);
+        search.note_miss(&[1]);
+        bench.read(MOMENT, true);
+        assert_eq!(
+            bench.choose(&search),
+            Choice::Refused(Refusal::NotEnoughSeats)
+        );
+        search.forget_taken();
+        assert_eq!(bench.choose(&search), Choice::Seats(vec![0, 1, 2, 3]));
+    }
+
+    #[test]
+    fn seats_that_are_only_set_aside_make_no_orphan() {
+        let mut bench = Bench::new();
+        bench.show = show_of(8, json!({}));
+        bench.read(MOMENT, true);
+        bench.chooser.set_aside.extend([3, 4, 5]);
+        bench.read(2 * MOMENT, true);
+        assert!(bench.chooser.check_orphans(&[0, 1], &[]).is_ok());
+
+        bench.chooser.end_choice(&[3, 4, 5]);
+        bench
+            .chooser
+            .note_taken(&[3, 4, 5], bench.start + 2 * MOMENT);
+        assert!(bench.chooser.check_orphans(&[0, 1], &[]).is_err());
     }
 
     #[test]

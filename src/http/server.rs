@@ -1,12 +1,15 @@
 //! Accepting connections, within bounds, and letting them finish.
 
-use std::io;
+use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr};
+use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::time::Duration;
+use std::{io, thread};
 
 use axum::Router;
-use futures_util::TryFutureExt;
+use axum::response::{IntoResponse, Response};
+use futures_util::FutureExt;
 use futures_util::future::{Either, select};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -102,16 +105,26 @@ async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
 
+fn answer_even_a_panic(handled: thread::Result<Result<Response, Infallible>>) -> Response {
+    match handled {
+        Ok(Ok(response)) => response,
+        Err(_) => service::Error::Internal("a handler panicked".into()).into_response(),
+    }
+}
+
 async fn serve_connection(stream: TcpStream, router: Router, stop: CancellationToken) {
     let router = TowerToHyperService::new(router);
     let service = service_fn(|request: hyper::Request<Incoming>| {
         let id = request_id::for_request(request.headers());
         let method = request.method().clone();
         let uri = request.uri().clone();
-        let answering = service::request_id::scope(id.clone(), router.call(request));
-        answering.map_ok(move |mut response| {
+        let call = router.call(request);
+        let handling =
+            async move { answer_even_a_panic(AssertUnwindSafe(call).catch_unwind().await) };
+        let answering = service::request_id::scope(id.clone(), handling);
+        answering.map(move |mut response| {
             request_id::finish(&mut response, &id, &method, &uri);
-            response
+            Ok::<_, Infallible>(response)
         })
     });
     _ = stream.set_nodelay(true);

@@ -38,9 +38,9 @@ pub async fn get_many(db: &mut Db, ids: &[BookingId]) -> Result<Vec<Option<Booki
 }
 
 /// Holds whose deadline has passed, and whose expiry has not been written down.
-pub async fn due(db: &mut Db, limit: i64) -> Result<Vec<BookingId>> {
-    let query = sqlx::query_scalar(
-        "SELECT id FROM booking WHERE status = 'PENDING_PAYMENT' AND expires_at <= now()
+pub async fn due(db: &mut Db, limit: i64) -> Result<Vec<(BookingId, ShowKey)>> {
+    let query = sqlx::query_as(
+        "SELECT id, show_key FROM booking WHERE status = 'PENDING_PAYMENT' AND expires_at <= now()
          ORDER BY expires_at LIMIT $1",
     );
     Ok(query.bind(limit).fetch_all(db).await?)

@@ -45,11 +45,15 @@ pub async fn place_new(db: &mut Db, limit: i64) -> Result<Option<Placed>> {
              DELETE FROM unpublished_events
              WHERE id = ANY (ARRAY(SELECT id FROM oldest WHERE events_before < $1))
              RETURNING booking_ids, event_ids, show_keys, tell_fans
+         ), deleted_shows AS (
+             SELECT its_key FROM (SELECT DISTINCT unnest(show_keys) AS its_key FROM taken) shows
+             WHERE (SELECT true FROM show WHERE key = its_key) IS NULL
          ), placed AS (
              SELECT nextval('event_position') AS position, booking_id, event_id, show_key, tells_fan
              FROM (SELECT unnest(booking_ids) AS booking_id, unnest(event_ids) AS event_id,
                           unnest(show_keys) AS show_key, unnest(tell_fans) AS tells_fan
                    FROM taken ORDER BY 2) events
+             WHERE show_key NOT IN (TABLE deleted_shows)
          ), stored AS (
              INSERT INTO feed (position, event_id, show_key, booking_id)
              SELECT position, event_id, show_key, booking_id FROM placed
@@ -113,6 +117,10 @@ impl From<FeedRow> for PublishedEvent {
 }
 
 pub async fn after(db: &mut Db, position: i64, limit: i64) -> Result<Vec<PublishedEvent>> {
+    between(db, position, i64::MAX, limit).await
+}
+
+async fn between(db: &mut Db, after: i64, last: i64, limit: i64) -> Result<Vec<PublishedEvent>> {
     let query = sqlx::query_as(
         "SELECT position, booking_id, show_id, user_id, currency, test, doc, at, actor,
              (SELECT count(*) FROM event WHERE booking_id = f.booking_id AND id <= event_id)
@@ -123,14 +131,18 @@ pub async fn after(db: &mut Db, position: i64, limit: i64) -> Result<Vec<Publish
              LATERAL (SELECT user_id FROM booking WHERE id = f.booking_id OFFSET 0) b,
              LATERAL (SELECT id AS show_id, doc ->> 'currency' AS currency FROM show
                       WHERE key = f.show_key OFFSET 0) s
-         WHERE position > $1 ORDER BY position LIMIT $2",
+         WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3",
     );
-    let rows: Vec<FeedRow> = query.bind(position).bind(limit).fetch_all(db).await?;
+    let rows: Vec<FeedRow> = query
+        .bind(after)
+        .bind(last)
+        .bind(limit)
+        .fetch_all(db)
+        .await?;
     Ok(rows.into_iter().map(Into::into).collect())
 }
 
 /// `None` if it went with its test show.
 pub async fn at(db: &mut Db, position: i64) -> Result<Option<PublishedEvent>> {
-    let next = after(db, position - 1, 1).await?.pop();
-    Ok(next.filter(|event| event.position == position))
+    Ok(between(db, position - 1, position, 1).await?.pop())
 }

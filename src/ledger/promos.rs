@@ -36,12 +36,15 @@ pub(super) async fn count_uses(
     wanted_by: &[(Id, BookingId)],
     left_out: &[BookingId],
 ) -> Result<HashMap<Id, PromoUses>> {
+    // All uses are counted and `left_out` taken off, since the index alone can then count them.
     let query = sqlx::query_as(
         "SELECT ARRAY(
              SELECT (SELECT count(*) FROM (
                  SELECT FROM promo_use WHERE code = its_code AND until > statement_timestamp()
-                     AND booking_id NOT IN (SELECT unnest($1)) LIMIT most
-             ) used)
+                 LIMIT most + cardinality($1)
+             ) used) - (SELECT count(*) FROM unnest($1) its_id, LATERAL (
+                 SELECT code, until FROM promo_use WHERE booking_id = its_id OFFSET 0
+             ) left_out WHERE code = its_code AND until > statement_timestamp())
              FROM unnest($2, $3) WITH ORDINALITY AS promo (its_code, most, n) ORDER BY n
          ), ARRAY(
              SELECT (SELECT count(*) FROM (

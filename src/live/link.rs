@@ -63,12 +63,13 @@ impl Live {
             Connection::Cluster(cluster) => cluster.req_packed_command(&command),
         };
         let error = match timeout(self.deadline, reply).await {
+            // The node has become a replica, so the connection leads to the wrong one.
             Ok(Ok(Value::ServerError(error)))
-                if error.kind() != Some(ServerErrorKind::ReadOnly) =>
+                if error.kind() == Some(ServerErrorKind::ReadOnly) =>
             {
-                return Err(Error::Redis(error.into()));
+                Error::Redis(error.into())
             }
-            Ok(Ok(Value::ServerError(error))) => Error::Redis(error.into()),
+            Ok(Ok(Value::ServerError(error))) => return Err(Error::Redis(error.into())),
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(error)) => Error::Redis(error),
             Err(_) => Error::Unresponsive,
@@ -105,20 +106,22 @@ impl Live {
         }
     }
 
+    /// Callers go on using the connection that they have, until this has an answer.
     async fn renew(&self, is_trusted: bool) -> Result<()> {
-        let mut pool = self.pool.lock().await;
-        let kept = pool.take().filter(|_| is_trusted);
-        let renewing = async {
-            let current = self.target.pool(kept, self.deadline).await?;
-            let connection = current.checked_connection().await?;
-            *pool = Some(current);
-            Ok(Arc::new(connection))
-        };
-        let renewed = timeout(self.deadline, renewing)
-            .await
-            .unwrap_or(Err(Error::Unresponsive));
+        let renewed = self.sound_connection(is_trusted).await.map(Arc::new);
         *self.connection.write() = renewed.as_ref().ok().cloned();
         renewed.map(drop)
+    }
+
+    async fn sound_connection(&self, is_trusted: bool) -> Result<Connection> {
+        let mut kept = self.pool.lock().await;
+        let pool = match kept.take() {
+            Some(pool) if is_trusted && !self.target.has_moved(&pool).await => pool,
+            _ => self.target.new_pool(self.deadline).await?,
+        };
+        let connection = pool.checked_connection(self.deadline).await?;
+        *kept = Some(pool);
+        Ok(connection)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Redis, which decides who may try for a seat. One typed function a script.
 
 mod apply;
+mod cluster;
 mod hold;
 mod link;
 mod record;

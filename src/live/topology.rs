@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use deadpool::managed::PoolError;
 use redis::aio::MultiplexedConnection;
-
 use redis::cluster_async::ClusterConnection;
 use redis::io::tcp::TcpSettings;
 use redis::sentinel::{Sentinel, SentinelNodeConnectionInfo};
 use redis::{AsyncConnectionConfig, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, TlsMode};
-
 use tokio::time::timeout;
 
+use super::cluster::{self, ClusterPool};
 use super::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -40,7 +39,7 @@ pub(super) enum Connection {
 /// Of one connection, since calls are multiplexed on it.
 pub(super) enum Pool {
     Primary(deadpool_redis::Pool, ConnectionAddr),
-    Cluster(deadpool_redis::cluster::Pool),
+    Cluster(ClusterPool),
 }
 
 /// Calls that can be on their way into the connection without waiting for each other.
@@ -48,12 +47,26 @@ const CALLS_BUFFERED: usize = 1_024;
 
 impl Pool {
     /// The pool's connection if it answers, or else a new one.
-    pub async fn checked_connection(&self) -> Result<Connection> {
-        Ok(match self {
-            Self::Primary(pool, _) => Connection::Primary(pool.get().await?.clone()),
-            Self::Cluster(pool) => Connection::Cluster(pool.get().await?.clone()),
-        })
+    pub async fn checked_connection(&self, deadline: Duration) -> Result<Connection> {
+        match self {
+            Self::Primary(pool, _) => {
+                within(deadline, async {
+                    let mut connection = pool.get().await?.clone();
+                    // The pool does not check a new one, whose Redis may be loading or want a password.
+                    redis::cmd("PING").exec_async(&mut connection).await?;
+                    Ok(Connection::Primary(connection))
+                })
+                .await
+            }
+            Self::Cluster(pool) => Ok(Connection::Cluster(pool.get().await?.clone())),
+        }
     }
+}
+
+async fn within<T>(deadline: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    timeout(deadline, work)
+        .await
+        .unwrap_or(Err(Error::Unresponsive))
 }
 
 impl From<PoolError<redis::RedisError>> for Error {
@@ -65,7 +78,7 @@ impl From<PoolError<redis::RedisError>> for Error {
     }
 }
 
-fn no_delay() -> TcpSettings {
+pub(super) fn no_delay() -> TcpSettings {
     TcpSettings::default().set_nodelay(true)
 }
 
@@ -97,30 +110,23 @@ impl Target {
         })
     }
 
-    /// `kept`, unless there is none or the sentinels name another primary. A deposed one may take
-    /// writes for a while yet.
-    pub(super) async fn pool(&self, kept: Option<Pool>, deadline: Duration) -> Result<Pool> {
-        match (self.mode, kept) {
-            (Mode::Sentinel, Some(Pool::Primary(pool, address))) => {
-                // The primary goes on serving while its sentinels are out of reach.
-                match timeout(deadline / 2, self.ask_sentinels()).await {
-                    Ok(Ok(primary)) if *primary.addr() != address => primary_pool(primary).await,
-                    _ => Ok(Pool::Primary(pool, address)),
-                }
-            }
-            (_, Some(pool)) => Ok(pool),
-            (Mode::Standalone, None) => primary_pool(self.nodes[0].clone()).await,
-            (Mode::Sentinel, None) => primary_pool(self.ask_sentinels().await?).await,
-            (Mode::Cluster, None) => {
-                let manager = deadpool_redis::cluster::Manager::new(self.nodes.clone(), false)?;
-                let pool = deadpool_redis::cluster::Pool::builder(manager)
-                    .max_size(1)
-                    .build();
-                Ok(Pool::Cluster(
-                    pool.expect("it has no timeouts, so needs no runtime"),
-                ))
-            }
+    pub(super) async fn new_pool(&self, deadline: Duration) -> Result<Pool> {
+        match self.mode {
+            Mode::Standalone => primary_pool(self.nodes[0].clone()),
+            Mode::Sentinel => primary_pool(within(deadline, self.ask_sentinels()).await?),
+            Mode::Cluster => Ok(Pool::Cluster(cluster::pool(&self.nodes, deadline)?)),
         }
+    }
+
+    /// Whether the sentinels name another primary. A deposed one may take writes for a while yet.
+    /// It has no deadline, so that a sentinel that hangs cannot hide the answer of the next.
+    pub(super) async fn has_moved(&self, pool: &Pool) -> bool {
+        let (Mode::Sentinel, Pool::Primary(_, address)) = (self.mode, pool) else {
+            return false;
+        };
+        // The primary goes on serving while its sentinels are out of reach.
+        let primary = self.ask_sentinels().await;
+        primary.is_ok_and(|primary| primary.addr() != address)
     }
 
     async fn ask_sentinels(&self) -> Result<ConnectionInfo> {
@@ -147,7 +153,7 @@ impl Target {
     }
 }
 
-async fn primary_pool(primary: ConnectionInfo) -> Result<Pool> {
+fn primary_pool(primary: ConnectionInfo) -> Result<Pool> {
     let address = primary.addr().clone();
     // Every call has the store's deadline in place of these.
     let config = AsyncConnectionConfig::new()
@@ -157,9 +163,5 @@ async fn primary_pool(primary: ConnectionInfo) -> Result<Pool> {
     let manager = deadpool_redis::Manager::new_with_config(primary, config)?;
     let pool = deadpool_redis::Pool::builder(manager).max_size(1).build();
     let pool = pool.expect("it has no timeouts, so needs no runtime");
-    // A pool checks only a connection that it has had before, and a new one may lack a password.
-    redis::cmd("PING")
-        .exec_async(&mut pool.get().await?)
-        .await?;
     Ok(Pool::Primary(pool, address))
 }

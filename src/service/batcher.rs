@@ -35,7 +35,6 @@ impl<T> Bounds<T> {
         Self {
             name,
             workers,
-
             batch_items,
             batch_weight: 0,
             weigh: |_| 0,
@@ -111,7 +110,6 @@ mod tests {
     static BY_WEIGHT: Bounds<usize> = Bounds {
         name: "test",
         workers: 1,
-
         batch_items: 3,
         batch_weight: 10,
         weigh: |item| *item,

@@ -24,6 +24,7 @@ pub enum Error {
 impl Error {
     pub const POSTGRES_DOWN: Self = Self::Unavailable("Postgres is unavailable");
     pub const OVERLOADED: Self = Self::Unavailable("hotseat has more work than it can take");
+    pub const CONTENDED: Self = Self::Unavailable("another change has the same rows locked");
     pub const KEEPS_LOSING_THE_SHOW: Self = Self::Unavailable("Redis keeps losing the show");
 }
 
@@ -37,6 +38,7 @@ impl From<ledger::Error> for Error {
     fn from(error: ledger::Error) -> Self {
         match error {
             ledger::Error::Refused(refusal) => refusal.into(),
+            error if error.is_conflict() || error.is_lock_timeout() => Self::CONTENDED,
             error if error.is_transient() => {
                 tracing::debug!(request_id = request_id::current().as_deref(), %error, "a query failed");
                 metrics::counter!("hotseat_store_errors_total", "store" => "postgres").increment(1);

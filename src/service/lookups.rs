@@ -2,6 +2,7 @@
 //! came, so it is as exact as a query of its own.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 use tokio::sync::oneshot;
@@ -15,7 +16,13 @@ const MAX_WAITING: usize = 4_096;
 /// Gives what each key names, in their order.
 type Query<K, V> = for<'a> fn(&'a mut Db, &'a [K]) -> BoxFuture<'a, ledger::Result<Vec<Option<V>>>>;
 
-type Lookup<K, V> = (K, oneshot::Sender<Result<Option<V>>>);
+type Caller<V> = oneshot::Sender<Result<Option<V>>>;
+
+struct Lookup<K, V> {
+    key: K,
+    caller: Caller<V>,
+    give_up_at: Instant,
+}
 
 pub(super) struct Lookups<K: 'static, V: 'static> {
     ledger: Ledger,
@@ -37,30 +44,56 @@ impl<K: Send + Sync, V: Send> Lookups<K, V> {
         if self.queue.len() >= MAX_WAITING {
             return Err(Error::OVERLOADED);
         }
-        let (reply, answer) = oneshot::channel();
-        if self.queue.push((key, reply)) {
+        let (caller, answer) = oneshot::channel();
+        let give_up_at = Instant::now() + self.ledger.deadline();
+        if self.queue.push(Lookup {
+            key,
+            caller,
+            give_up_at,
+        }) {
             let this = self.clone();
-            tokio::spawn(async move { this.queue.work(|batch| this.read(batch)).await });
+            tokio::spawn(async move { this.queue.work(|batch| this.take_batch(batch)).await });
         }
         answer.await?
     }
 
-    async fn read(&self, batch: Vec<Lookup<K, V>>) {
-        let (keys, replies): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
-        let read = self
-            .ledger
-            .transact_by_index(Patience::Long, async |db| (self.query)(db, &keys).await);
-        match read.await.map_err(Error::from) {
-            Ok(found) => {
-                for (reply, value) in replies.into_iter().zip(found) {
-                    _ = reply.send(Ok(value));
-                }
+    async fn take_batch(&self, batch: Vec<Lookup<K, V>>) {
+        let now = Instant::now();
+        let mut keys = Vec::new();
+        let mut callers = Vec::new();
+        for lookup in batch {
+            if lookup.give_up_at < now {
+                _ = lookup.caller.send(Err(Error::OVERLOADED));
+            } else {
+                keys.push(lookup.key);
+                callers.push(lookup.caller);
             }
-            Err(error) => {
-                for reply in replies {
-                    _ = reply.send(Err(error.clone()));
+        }
+        let mut parts = vec![(keys, callers)];
+        while let Some((mut keys, mut callers)) = parts.pop() {
+            match self.read(&keys).await {
+                Ok(found) => {
+                    for (caller, value) in callers.into_iter().zip(found) {
+                        _ = caller.send(Ok(value));
+                    }
+                }
+                // One damaged row may be at fault, so the halves are tried until it is alone.
+                Err(Error::Internal(_)) if keys.len() > 1 => {
+                    let half = keys.len() / 2;
+                    parts.push((keys.split_off(half), callers.split_off(half)));
+                    parts.push((keys, callers));
+                }
+                Err(error) => {
+                    for caller in callers {
+                        _ = caller.send(Err(error.clone()));
+                    }
                 }
             }
         }
+    }
+
+    async fn read(&self, keys: &[K]) -> Result<Vec<Option<V>>> {
+        let query = async |db: &mut Db| (self.query)(db, keys).await;
+        Ok(self.ledger.transact_by_index(Patience::Long, query).await?)
     }
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::time::sleep;
 
 use super::Result;
-use super::supervisor::{Next, Worker, report_job};
+use super::supervisor::{Next, Worker, report_job, survive};
 use crate::ledger::outbox::{self, Backlog, Job, Queue};
 use crate::ledger::{self, Db, Ledger};
 
@@ -88,10 +88,14 @@ impl Relay {
     }
 
     async fn see_through(&self, work: impl Future<Output = Result<Step>>, job: Job) {
-        let step = work.await.unwrap_or_else(|error| {
-            report_job(&self.queue, &error);
-            Step::Wait
-        });
+        let step = match survive(&self.queue, work).await {
+            Some(Ok(step)) => step,
+            Some(Err(error)) => {
+                report_job(&self.queue, &error);
+                Step::Wait
+            }
+            None => Step::Failed("the job panicked".into()),
+        };
         // If the note is lost, the job comes up again when its lease ends.
         for _ in 0..NOTE_TRIES {
             let Err(error) = self

@@ -10,7 +10,6 @@ use crate::ledger::{self, Ledger};
 use crate::live::Live;
 
 const PROBE_EVERY: Duration = Duration::from_millis(250);
-
 const RECONNECT_PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Clone)]
@@ -59,8 +58,13 @@ impl Stores {
                 &postgres,
                 PostgresWatch::step,
             ),
-            Worker::new("redis_health", RECONNECT_PAUSE, &self.live, watch_redis),
+            self.redis_worker(),
         ]
+    }
+
+    /// Keeps the connection to Redis sound.
+    pub fn redis_worker(&self) -> Worker {
+        Worker::new("redis_health", RECONNECT_PAUSE, &self.live, watch_redis)
     }
 }
 

@@ -133,3 +133,16 @@ async fn changing_a_booking_reads_its_own_seats_and_not_the_whole_show() {
         .expect(200);
     assert!(rows_read(&mut world).await - before < 100);
 }
+
+#[tokio::test]
+async fn a_double_sale_that_only_the_tickets_stop_is_logged() {
+    let world = World::new().await;
+    world.fan("asha").buy(&["A1"]).await;
+    let ravi = world.fan("ravi");
+    let hold = ravi.hold(&["A2"]).await.expect(201);
+    world.sql("UPDATE ticket_seat SET seat = 1").await;
+
+    ravi.confirm(&hold).await.refused(409, "HOLD_LOST");
+    let alarm = "ticket_seat stopped a double sale that show_seat let through";
+    eventually(1, async || world.logged(alarm).len()).await;
+}

@@ -234,3 +234,24 @@ async fn a_rolling_restart_under_load_loses_no_acknowledged_hold() {
     );
     world.assert_audit_is_clean();
 }
+
+#[tokio::test]
+async fn a_show_sells_while_another_node_of_the_cluster_hangs() {
+    let mut world = world_on(Mode::Cluster).await;
+    let own = world.redis.primary_of(&world.redis_key().await).unwrap();
+    let is_other_primary = |&node: &usize| node != own && world.redis.nodes[node].is_primary();
+    let hung = (0..world.redis.nodes.len()).find(is_other_primary).unwrap();
+    // The node is not replaced, however long the test takes.
+    for node in &world.redis.nodes {
+        let patience = ["CONFIG", "SET", "cluster-node-timeout", "600000"];
+        node.command::<()>(&patience).unwrap();
+    }
+    world.redis.nodes[hung].process.signal(Signal::SIGSTOP);
+
+    // A new instance has to connect past it.
+    let instance = world.start_instance();
+    let asha = world.fan_on(instance, "asha").key("one");
+    let answer = until_available(async || asha.hold(&["A1"]).await).await;
+    world.redis.nodes[hung].process.signal(Signal::SIGCONT);
+    answer.expect(201);
+}

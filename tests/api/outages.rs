@@ -248,3 +248,22 @@ async fn a_postgres_that_reads_and_cannot_commit_is_down() {
         .await
         .expect(201);
 }
+
+#[tokio::test]
+async fn a_redis_that_refuses_writes_gives_503() {
+    let (world, _links) = selling_world().await;
+    world.fan("asha").hold(&["A1"]).await.expect(201);
+    let redis = &world.redis.nodes[0];
+    let need_replicas = |count| {
+        let setting = ["CONFIG", "SET", "min-replicas-to-write", count];
+        redis.command::<()>(&setting).unwrap();
+    };
+    let ravi = world.fan("ravi").key("one");
+
+    need_replicas("1");
+    assert_told_to_retry(ravi.hold(&["A2"]).await);
+    need_replicas("0");
+    until_available(async || ravi.hold(&["A2"]).await)
+        .await
+        .expect(201);
+}

@@ -32,13 +32,13 @@ pub struct ChangedSeats<'a> {
 
 /// Why a command has no effect.
 #[derive(Debug, PartialEq)]
-pub enum Undecided {
+pub enum NoEffect {
     Refused(Refusal),
     /// It needs something that this batch has not locked, and is to join a later one.
     Busy,
 }
 
-impl From<Refusal> for Undecided {
+impl From<Refusal> for NoEffect {
     fn from(refusal: Refusal) -> Self {
         Self::Refused(refusal)
     }
@@ -53,9 +53,9 @@ impl Batch {
     }
 
     /// A command that is refused leaves nothing behind.
-    pub fn decide(&mut self, command: &Command) -> Result<Outcome, Undecided> {
+    pub fn decide(&mut self, command: &Command) -> Result<Outcome, NoEffect> {
         if self.stored.busy.contains(&command.booking) {
-            return Err(Undecided::Busy);
+            return Err(NoEffect::Busy);
         }
         let record = self
             .record(command.booking)
@@ -153,7 +153,7 @@ impl Batch {
 }
 
 impl Edit<'_> {
-    fn apply(&mut self, action: &Action) -> Result<(), Undecided> {
+    fn apply(&mut self, action: &Action) -> Result<(), NoEffect> {
         match action {
             Action::Swap { seats, priced } => self.swap(seats, priced),
             Action::Extend { payment_pending } => self.extend(*payment_pending),

@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use super::Undecided;
+use super::NoEffect;
 use super::edit::Edit;
 use crate::domain::{CancelOrder, Event, Phase, Provider, Refusal, Role, SeatNo, Verdict};
 
@@ -11,7 +11,7 @@ impl Edit<'_> {
         &mut self,
         seat_ids: Option<&[CompactString]>,
         order: &CancelOrder,
-    ) -> Result<(), Undecided> {
+    ) -> Result<(), NoEffect> {
         let seats = match seat_ids {
             Some(ids) => self.show.choose(ids)?,
             None => self.record.booking.seats(),
@@ -26,7 +26,7 @@ impl Edit<'_> {
 
     /// A payment that is still in flight finds the show cancelled when it arrives, and is
     /// refunded then.
-    pub fn end_with_show(&mut self) -> Result<(), Undecided> {
+    pub fn end_with_show(&mut self) -> Result<(), NoEffect> {
         let booking = &self.record.booking;
         if booking.phase == Phase::Sold {
             self.cancel_seats(
@@ -36,7 +36,7 @@ impl Edit<'_> {
             )
         } else if booking.is_hold() {
             self.release()?;
-            self.record(Event::ShowCancelled)
+            self.add_event(Event::ShowCancelled)
         } else {
             Ok(())
         }
@@ -47,7 +47,7 @@ impl Edit<'_> {
         by: Role,
         seats: &[SeatNo],
         order: &CancelOrder,
-    ) -> Result<(), Undecided> {
+    ) -> Result<(), NoEffect> {
         let is_used = |&seat: &SeatNo| {
             self.ticket(seat)
                 .is_some_and(|ticket| ticket.checked_in_at.is_some())
@@ -72,11 +72,11 @@ impl Edit<'_> {
             return Err(Refusal::CancellationNotAllowed(why).into());
         }
         payment.owed += refund_amount;
-        self.record(event)?;
+        self.add_event(event)?;
         self.update_refunds(index, |_, _| Ok(()))
     }
 
-    pub fn erase_contact(&mut self) -> Result<(), Undecided> {
+    pub fn erase_contact(&mut self) -> Result<(), NoEffect> {
         self.record.booking.contact = None;
         self.effects.erased.push(self.record.booking.id);
         Ok(())

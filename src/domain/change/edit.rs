@@ -1,7 +1,7 @@
 //! One command's work on one booking. Rules change the booking; recording their event makes its
 //! seats and tickets follow.
 
-use super::{Batch, Effects, Outcome, Record, TicketRow, Undecided};
+use super::{Batch, Effects, NoEffect, Outcome, Record, TicketRow};
 use crate::domain::{
     Event, Moment, Origin, Refund, Role, SeatNo, SeatRow, SeatState, ShowWithLayout,
 };
@@ -47,7 +47,7 @@ impl<'a> Edit<'a> {
     }
 
     pub fn close(mut self) -> (Outcome, Effects) {
-        self.record_expiry();
+        self.add_expiry_event();
         let outcome = Outcome {
             booking: self.record.booking.clone(),
             show: self.show.clone(),
@@ -68,20 +68,20 @@ impl<'a> Edit<'a> {
     }
 
     /// Keeps what a rule has done to the booking. Refuses if one of its seats cannot be had.
-    pub fn record(&mut self, event: Event) -> Result<(), Undecided> {
-        self.record_expiry();
+    pub fn add_event(&mut self, event: Event) -> Result<(), NoEffect> {
+        self.add_expiry_event();
         self.move_seats()?;
         self.effects
             .add_event(&self.record.booking, self.show, event, self.by);
         Ok(())
     }
 
-    pub fn record_any(&mut self, event: Option<Event>) -> Result<(), Undecided> {
-        event.map_or(Ok(()), |event| self.record(event))
+    pub fn add_event_if_any(&mut self, event: Option<Event>) -> Result<(), NoEffect> {
+        event.map_or(Ok(()), |event| self.add_event(event))
     }
 
     /// It moves no seat: a claim that has lapsed is free already.
-    pub fn record_expiry(&mut self) {
+    pub fn add_expiry_event(&mut self) {
         if let Some(expiry) = self.expiry.take() {
             self.effects
                 .add_event(&self.record.booking, self.show, expiry, Role::System);
@@ -103,7 +103,7 @@ impl<'a> Edit<'a> {
         ticket.filter(|ticket| ticket.booking == self.record.booking.id)
     }
 
-    fn move_seats(&mut self) -> Result<(), Undecided> {
+    fn move_seats(&mut self) -> Result<(), NoEffect> {
         let seats = self.record.booking.seats();
         let state = self.record.booking.seat_state();
         if seats == self.seats && state == self.seat_state {
@@ -128,7 +128,7 @@ impl<'a> Edit<'a> {
         Ok(())
     }
 
-    fn claim(&mut self, seats: &[SeatNo], state: SeatState) -> Result<(), Undecided> {
+    fn claim(&mut self, seats: &[SeatNo], state: SeatState) -> Result<(), NoEffect> {
         let booking = self.record.booking.id;
         let mut taken = Vec::new();
         for &seat in seats {

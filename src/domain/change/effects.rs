@@ -7,8 +7,8 @@ use uuid::Uuid;
 use super::{PaymentKey, Record, SeatKey, TicketRow};
 use crate::domain::{Admission, Booking, BookingId, Event, Provider, Role, SeatRow, Show, ShowKey};
 
-/// The maps have each thing's latest state. Their order is the order in which rows are written,
-/// so that two writers do not deadlock.
+/// The maps have each thing's latest state. Rows are written in their order, which makes it rare
+/// for two writers to wait for each other; the transaction's lock timeout ends it when they do.
 #[derive(Default)]
 pub struct Effects {
     pub records: BTreeMap<BookingId, Record>,
@@ -19,6 +19,8 @@ pub struct Effects {
     pub refunds_to_send: BTreeMap<Uuid, Provider>,
     /// The places in waiting rooms whose fans have bought.
     pub room_finishes: Vec<Admission>,
+    /// Seats whose rows would have let them be sold, although they have a ticket.
+    pub stopped_double_sales: Vec<SeatKey>,
 
     /// The bookings whose waiting messages are not to go out.
     pub erased: Vec<BookingId>,
@@ -58,6 +60,7 @@ impl Effects {
         self.events.extend(later.events);
         self.refunds_to_send.extend(later.refunds_to_send);
         self.room_finishes.extend(later.room_finishes);
+        self.stopped_double_sales.extend(later.stopped_double_sales);
 
         self.erased.extend(later.erased);
         self.payment_keys.extend(later.payment_keys);

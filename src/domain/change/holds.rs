@@ -1,37 +1,37 @@
 //! Changes to a hold that has not been paid for.
 
-use super::Undecided;
+use super::NoEffect;
 use super::edit::Edit;
 use crate::domain::{Refusal, SeatNo, ShowWithLayout};
 
 impl Edit<'_> {
-    pub fn swap(&mut self, seats: &[SeatNo], priced: &ShowWithLayout) -> Result<(), Undecided> {
+    pub fn swap(&mut self, seats: &[SeatNo], priced: &ShowWithLayout) -> Result<(), NoEffect> {
         let swapped = self.record.booking.swap(priced, seats, self.now)?;
-        self.record_any(swapped)
+        self.add_event_if_any(swapped)
     }
 
-    pub fn extend(&mut self, payment_pending: bool) -> Result<(), Undecided> {
+    pub fn extend(&mut self, payment_pending: bool) -> Result<(), NoEffect> {
         let extended = self
             .record
             .booking
             .extend(self.show, payment_pending, self.now)?;
         // Only a hold that has run out can have lost a seat.
-        self.record_any(extended)
+        self.add_event_if_any(extended)
             .map_err(|_| Refusal::HoldEnded.into())
     }
 
-    pub fn release(&mut self) -> Result<(), Undecided> {
+    pub fn release(&mut self) -> Result<(), NoEffect> {
         let released = self.record.booking.release()?;
-        self.record_any(released)
+        self.add_event_if_any(released)
     }
 
-    pub fn expire(&mut self) -> Result<(), Undecided> {
-        self.record_expiry();
+    pub fn expire(&mut self) -> Result<(), NoEffect> {
+        self.add_expiry_event();
         let lapsed = self.record.booking.lapse_offer(self.now);
-        self.record_any(lapsed)
+        self.add_event_if_any(lapsed)
     }
 
-    pub fn decline_offer(&mut self) -> Result<(), Undecided> {
+    pub fn decline_offer(&mut self) -> Result<(), NoEffect> {
         self.expire()?;
         if self.record.booking.is_hold() {
             self.release()?;

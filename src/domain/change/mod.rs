@@ -16,7 +16,7 @@ mod refunds;
 mod snapshot;
 mod tickets;
 
-pub use batch::{Batch, ChangedSeats, Outcome, Undecided};
+pub use batch::{Batch, ChangedSeats, NoEffect, Outcome};
 pub use command::{Action, Command, Needs, PaymentOrder, RefundChange};
 pub use effects::{Effects, NewEvent};
 pub use snapshot::{Holding, PaymentKey, PromoUses, Record, SeatKey, Snapshot, TicketRow};

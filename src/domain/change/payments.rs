@@ -6,7 +6,7 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::edit::Edit;
-use super::{PaymentKey, PaymentOrder, Undecided};
+use super::{NoEffect, PaymentKey, PaymentOrder};
 use crate::domain::{
     BookingId, Capture, Contact, GatewayTerms, Line, Moment, Money, Origin, Payment, PaymentStatus,
     Phase, Provider, Refusal, Role, Show, ShowStatus, Verdict,
@@ -74,7 +74,7 @@ impl Edit<'_> {
         reference: &Line,
         amount: Money,
         contact: Option<&Arc<Contact>>,
-    ) -> Result<(), Undecided> {
+    ) -> Result<(), NoEffect> {
         let is_repeat = |payment: &Payment| {
             payment.gateway == Provider::External && payment.reference.as_ref() == Some(reference)
         };
@@ -96,7 +96,7 @@ impl Edit<'_> {
         self.settle(index, false)
     }
 
-    pub fn start_payment(&mut self, order: &PaymentOrder) -> Result<(), Undecided> {
+    pub fn start_payment(&mut self, order: &PaymentOrder) -> Result<(), NoEffect> {
         let request_key = BookingId::new(&self.record.booking.user_id, &order.idempotency_key);
         let request = Some((request_key, order.summary()));
         let index = match self.select_payment(|payment| payment.request == request) {
@@ -117,7 +117,7 @@ impl Edit<'_> {
         &mut self,
         order: &PaymentOrder,
         key: &PaymentKey,
-    ) -> Result<Payment, Undecided> {
+    ) -> Result<Payment, NoEffect> {
         if self.batch.is_in_use(key) {
             return Err(Refusal::IdempotencyKeyReused.into());
         }
@@ -141,7 +141,7 @@ impl Edit<'_> {
             .booking
             .start_payment(self.show, &payment, self.now);
         payment.check_at = payment.next_check(&self.record.booking, order.check_after, self.now);
-        self.record(started)?;
+        self.add_event(started)?;
         Ok(payment)
     }
 
@@ -150,7 +150,7 @@ impl Edit<'_> {
         id: Uuid,
         reference: &Line,
         checkout: &serde_json::Value,
-    ) -> Result<(), Undecided> {
+    ) -> Result<(), NoEffect> {
         let index = self.require_payment(id)?;
         let payment = &mut self.record.payments[index];
         if payment.reference.get_or_insert_with(|| reference.clone()) == reference {
@@ -165,7 +165,7 @@ impl Edit<'_> {
         id: Uuid,
         capture: &Capture,
         is_refunded: bool,
-    ) -> Result<(), Undecided> {
+    ) -> Result<(), NoEffect> {
         let index = self.require_payment(id)?;
         let payment = &mut self.record.payments[index];
         if payment.outcome.is_none() {
@@ -185,7 +185,7 @@ impl Edit<'_> {
         id: Uuid,
         seen: Option<Verdict>,
         check_at: Option<Moment>,
-    ) -> Result<(), Undecided> {
+    ) -> Result<(), NoEffect> {
         let index = self.require_payment(id)?;
         let payment = &mut self.record.payments[index];
         if payment.outcome == seen {
@@ -201,10 +201,10 @@ impl Edit<'_> {
             return Ok(());
         }
         let expired = self.record.booking.stop_waiting_for_payment(self.now);
-        self.record_any(expired)
+        self.add_event_if_any(expired)
     }
 
-    fn settle(&mut self, index: usize, is_refunded: bool) -> Result<(), Undecided> {
+    fn settle(&mut self, index: usize, is_refunded: bool) -> Result<(), NoEffect> {
         if self.record.payments[index].outcome.is_some() {
             return Ok(());
         }
@@ -216,6 +216,7 @@ impl Edit<'_> {
             let rivals = self.own_rivals();
             if is_refunded || !self.may_buy(&rivals)? {
                 verdict = Verdict::HoldLost;
+                self.note_stopped_double_sales();
             } else {
                 self.release_rivals(&rivals)?;
                 self.effects
@@ -233,11 +234,21 @@ impl Edit<'_> {
             payment.check_at = Some(booking.fans_deadline());
         }
         let is_owed = payment.owed > 0;
-        self.record(event)?;
+        self.add_event(event)?;
         if is_owed {
             self.update_refunds(index, |_, _| Ok(()))?;
         }
         Ok(())
+    }
+
+    fn note_stopped_double_sales(&mut self) {
+        let booking = &self.record.booking;
+        for item in booking.active_items() {
+            let key = (self.show.key, item.seat);
+            if self.seat(item.seat).is_open_to(booking.id) && self.batch.ticket(key).is_some() {
+                self.effects.stopped_double_sales.push(key);
+            }
+        }
     }
 
     fn is_late(&self) -> bool {
@@ -260,9 +271,9 @@ impl Edit<'_> {
         rivals
     }
 
-    fn release_rivals(&mut self, rivals: &[BookingId]) -> Result<(), Undecided> {
+    fn release_rivals(&mut self, rivals: &[BookingId]) -> Result<(), NoEffect> {
         for &id in rivals {
-            let record = self.batch.record(id).ok_or(Undecided::Busy)?;
+            let record = self.batch.record(id).ok_or(NoEffect::Busy)?;
             let mut rival = Edit::open(self.batch, record, Role::System);
             rival.release()?;
             self.effects.append(rival.close().1);
@@ -270,7 +281,7 @@ impl Edit<'_> {
         Ok(())
     }
 
-    fn may_buy(&self, rivals: &[BookingId]) -> Result<bool, Undecided> {
+    fn may_buy(&self, rivals: &[BookingId]) -> Result<bool, NoEffect> {
         if self.is_show_cancelled() || !self.can_have_seats(rivals) || self.is_over_cap(rivals) {
             return Ok(false);
         }

@@ -1,11 +1,11 @@
 //! Promo codes on holds, within their limits.
 
 use super::edit::Edit;
-use super::{PromoUses, Undecided};
+use super::{NoEffect, PromoUses};
 use crate::domain::{AppliedPromo, BookingId, Id, Refusal};
 
 impl<'a> Edit<'a> {
-    pub fn apply_promo(&mut self, code: &Id) -> Result<(), Undecided> {
+    pub fn apply_promo(&mut self, code: &Id) -> Result<(), NoEffect> {
         let booking = &self.record.booking;
         booking.require_held(self.now)?;
         if booking
@@ -24,17 +24,17 @@ impl<'a> Edit<'a> {
             discount: promo.discount()?,
         };
         let changed = self.record.booking.set_promo(Some(applied), self.now)?;
-        self.record_any(changed)
+        self.add_event_if_any(changed)
     }
 
-    pub fn remove_promo(&mut self) -> Result<(), Undecided> {
+    pub fn remove_promo(&mut self) -> Result<(), NoEffect> {
         let changed = self.record.booking.set_promo(None, self.now)?;
-        self.record_any(changed)
+        self.add_event_if_any(changed)
     }
 
     /// An expired hold gave its use back. If the same user has taken it again, paying late would
     /// get them two.
-    pub fn has_spent_its_code(&self, rivals: &[BookingId]) -> Result<bool, Undecided> {
+    pub fn has_spent_its_code(&self, rivals: &[BookingId]) -> Result<bool, NoEffect> {
         let Some(applied) = &self.record.booking.promo else {
             return Ok(false);
         };
@@ -48,8 +48,8 @@ impl<'a> Edit<'a> {
             .is_some_and(|most| users_uses >= most.into()))
     }
 
-    fn promo(&self, code: &Id) -> Result<Option<&'a PromoUses>, Undecided> {
-        let locked = self.batch.stored.promos.get(code).ok_or(Undecided::Busy)?;
+    fn promo(&self, code: &Id) -> Result<Option<&'a PromoUses>, NoEffect> {
+        let locked = self.batch.stored.promos.get(code).ok_or(NoEffect::Busy)?;
         Ok(locked.as_ref())
     }
 

@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use super::edit::Edit;
-use super::{RefundChange, Undecided};
+use super::{NoEffect, RefundChange};
 use crate::domain::{
     Moment, Payment, Refund, RefundStatus, Refusal, absorb_refund, balance_refunds,
 };
@@ -50,11 +50,7 @@ fn move_refund(
 }
 
 impl Edit<'_> {
-    pub fn change_refunds(
-        &mut self,
-        payment: Uuid,
-        change: &RefundChange,
-    ) -> Result<(), Undecided> {
+    pub fn change_refunds(&mut self, payment: Uuid, change: &RefundChange) -> Result<(), NoEffect> {
         let index = self.require_payment(payment)?;
         let now = self.now;
         self.update_refunds(index, |refunds, payment| {
@@ -68,7 +64,7 @@ impl Edit<'_> {
         &mut self,
         index: usize,
         change: impl FnOnce(&mut Vec<Refund>, &Payment) -> Result<(), Refusal>,
-    ) -> Result<(), Undecided> {
+    ) -> Result<(), NoEffect> {
         let payment = &self.record.payments[index];
         let is_its = |refund: &mut Refund| refund.payment_id == payment.id;
         let before: Vec<_> = self.record.refunds.extract_if(.., is_its).collect();
@@ -88,7 +84,7 @@ impl Edit<'_> {
                         .refunds_to_send
                         .insert(refund.id, refund.gateway);
                 }
-                self.record_any(refund.event())?;
+                self.add_event_if_any(refund.event())?;
             }
         }
         self.record.refunds.extend(after);

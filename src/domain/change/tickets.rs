@@ -1,12 +1,12 @@
 //! Changes to one ticket of a sale.
 
 use super::edit::Edit;
-use super::{TicketRow, Undecided};
+use super::{NoEffect, TicketRow};
 use crate::domain::{Event, SeatNo};
 
 impl Edit<'_> {
     /// A ticket that has been used stays used.
-    pub fn reissue_ticket(&mut self, seat: SeatNo) -> Result<(), Undecided> {
+    pub fn reissue_ticket(&mut self, seat: SeatNo) -> Result<(), NoEffect> {
         let reissued = self.record.booking.reissue(self.show, seat)?;
         if let Some((ticket, item)) = self.ticket(seat).zip(self.record.booking.active_item(seat)) {
             let ticket = TicketRow {
@@ -17,10 +17,10 @@ impl Edit<'_> {
                 .tickets
                 .insert((self.show.key, seat), Some(ticket));
         }
-        self.record(reissued)
+        self.add_event(reissued)
     }
 
-    pub fn undo_check_in(&mut self, seat: SeatNo) -> Result<(), Undecided> {
+    pub fn undo_check_in(&mut self, seat: SeatNo) -> Result<(), NoEffect> {
         self.record.booking.require_ticket(seat)?;
         let Some(used) = self
             .ticket(seat)
@@ -35,7 +35,7 @@ impl Edit<'_> {
         self.effects
             .tickets
             .insert((self.show.key, seat), Some(ticket));
-        self.record(Event::CheckInUndone {
+        self.add_event(Event::CheckInUndone {
             seat: self.show.layout.seat(seat).id.clone(),
         })
     }

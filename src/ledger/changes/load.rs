@@ -23,8 +23,8 @@ pub(super) struct Wanted {
     tickets: Vec<SeatKey>,
     payments_of: Vec<BookingId>,
     refunds_of: Vec<BookingId>,
-    /// The other bookings that the user of each has of that show.
-    pub holdings_beside: Vec<(BookingId, ShowKey)>,
+    /// A user's bookings of a show. The user is given as the lowest id that their bookings can have.
+    pub holdings_of: Vec<(BookingId, ShowKey)>,
     references: Vec<Line>,
     request_keys: Vec<BookingId>,
 }
@@ -84,7 +84,8 @@ impl Wanted {
             self.refunds_of.push(booking.id);
         }
         if needs.may_sell && booking.origin != Origin::BoxOffice {
-            self.holdings_beside.push((booking.id, show));
+            let user = *booking.id.all_of_same_user().start();
+            self.holdings_of.push((user, show));
         }
         match action {
             Action::Swap { seats, .. } => self.seats.extend(seats.iter().map(|&seat| (show, seat))),
@@ -98,11 +99,13 @@ impl Wanted {
     }
 
     pub(super) async fn read_into(mut self, db: &mut Db, snapshot: &mut Snapshot) -> Result<()> {
-        // A booking with two commands must not get its payments twice.
-        for ids in [&mut self.payments_of, &mut self.refunds_of] {
-            ids.sort_unstable();
-            ids.dedup();
-        }
+        // Many commands may want the same rows, which are read once.
+        deduplicate(&mut self.shows);
+        deduplicate(&mut self.seats);
+        deduplicate(&mut self.tickets);
+        deduplicate(&mut self.payments_of);
+        deduplicate(&mut self.refunds_of);
+        deduplicate(&mut self.holdings_of);
         let loaded: Loaded = self.statement().fetch(db).await?;
         snapshot.cancelled_shows.extend(loaded.cancelled_shows);
         for (key, stored) in self.seats.into_iter().zip(loaded.seats) {
@@ -214,17 +217,16 @@ impl Wanted {
                 ),
             );
         statement
-            .rows(&self.holdings_beside)
-            .column("own_id", |(id, _)| id)
+            .rows(&self.holdings_of)
             .column("its_show", |(_, show)| show)
-            .column("first_id", |(id, _)| *id.all_of_same_user().start())
+            .column("first_id", |(id, _)| id)
             .column("last_id", |(id, _)| *id.all_of_same_user().end())
             .read(
                 "holdings",
                 "SELECT (id, show_key, cardinality(seats), status = 'CONFIRMED') FROM $rows,
                      LATERAL (SELECT id, show_key, seats, status, expires_at FROM booking
                               WHERE id BETWEEN first_id AND last_id OFFSET 0) users
-                 WHERE show_key = its_show AND id <> own_id AND (status = 'CONFIRMED'
+                 WHERE show_key = its_show  AND (status = 'CONFIRMED'
                      OR (status = 'PENDING_PAYMENT' AND expires_at > statement_timestamp()))",
             );
         statement
@@ -242,6 +244,11 @@ impl Wanted {
         );
         statement
     }
+}
+
+fn deduplicate<T: Ord>(keys: &mut Vec<T>) {
+    keys.sort_unstable();
+    keys.dedup();
 }
 
 /// The bookings that a command may sell although they have expired.

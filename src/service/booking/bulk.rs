@@ -1,6 +1,7 @@
 //! Changes to many bookings at once: recording expiries, ending a cancelled show's bookings, and
 //! erasing a user's contact details.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +17,10 @@ use crate::service::supervisor::{Next, Worker};
 use crate::service::{Error, Result};
 
 const BOOKINGS_A_STEP: i64 = 16_384;
+/// Callers' commands queue behind these, so all of them together are a few milliseconds' work.
+pub(super) const EXPIRIES_AT_ONCE: usize = 512;
+/// What any other change costs, in expiries.
+const COST_OF_OTHERS: u32 = 4;
 const LOOK_FOR_EXPIRIES_EVERY: Duration = Duration::from_millis(250);
 
 impl Bookings {
@@ -39,14 +44,17 @@ impl Bookings {
 
     /// Gives every booking the action, and then returns the first failure, if any.
     pub async fn change_all(&self, ids: Vec<BookingId>, action: fn() -> Action) -> Result<()> {
-        // Callers' commands queue behind these, so each kind is limited to a few milliseconds' work.
-        let at_once = if matches!(action(), Action::Expire) {
-            512
-        } else {
-            128
+        let cost = match action() {
+            Action::Expire => 1,
+            _ => COST_OF_OTHERS,
         };
-        let submit = |id| self.writer.submit(&Caller::SYSTEM, id, action());
-        let mut outcomes = stream::iter(ids).map(submit).buffer_unordered(at_once);
+        let submit = |id| async move {
+            let _places = self.bulk_places.acquire_many(cost).await;
+            self.writer.submit(&Caller::SYSTEM, id, action()).await
+        };
+        let mut outcomes = stream::iter(ids)
+            .map(submit)
+            .buffer_unordered(EXPIRIES_AT_ONCE);
         let mut result = Ok(());
         while let Some(outcome) = outcomes.next().await {
             match outcome {
@@ -64,8 +72,19 @@ impl Bookings {
             .ledger
             .run(async |db| bookings::due(db, BOOKINGS_A_STEP).await)
             .await?;
+        if due.is_empty() {
+            return Ok(Next::AfterPause);
+        }
         let has_more = due.len() as i64 == BOOKINGS_A_STEP;
-        self.change_all(due, || Action::Expire).await?;
+        let (mut ids, shows): (Vec<_>, BTreeSet<_>) = due.into_iter().unzip();
+        // Or a batch would have to load them, with callers waiting. It reports any failure.
+        for show in shows {
+            _ = self.catalog.show_with_key(show).await;
+        }
+        // Every instance finds the same ones, so each begins at a place of its own.
+        let first = rand::random_range(0..ids.len());
+        ids.rotate_left(first);
+        self.change_all(ids, || Action::Expire).await?;
         Ok(Next::now_if(has_more))
     }
 

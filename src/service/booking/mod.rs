@@ -12,6 +12,7 @@ mod writer;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+use tokio::sync::Semaphore;
 
 pub use self::reads::{Filter, FullDetails};
 pub use self::request::HoldRequest;
@@ -27,6 +28,7 @@ pub struct Bookings {
     pub writer: Arc<Writer>,
     ledger: Ledger,
     searches: Ledger,
+    bulk_places: Semaphore,
     by_id: Arc<Lookups<BookingId, Booking>>,
     records: Arc<Lookups<BookingId, FullRecord>>,
     catalog: Arc<Catalog>,
@@ -54,6 +56,7 @@ impl Bookings {
             writer: Arc::new(Writer::new(ledger, catalog.clone(), inventory.clone())),
             ledger: ledger.clone(),
             searches: ledger.separate_pool(1, reads::SEARCH_DEADLINE),
+            bulk_places: Semaphore::new(bulk::EXPIRIES_AT_ONCE),
             by_id: Lookups::new(ledger, |db, ids| bookings::get_many(db, ids).boxed()),
             records: Lookups::new(ledger, |db, ids| records::get_many(db, ids).boxed()),
             catalog,

@@ -15,6 +15,14 @@ use crate::service::inventory::Inventory;
 /// Callers wait for Redis only if their show has a seat that cannot wait to be gathered.
 pub(super) fn tell(inventory: &Arc<Inventory>, batch: &Batch, jobs: Vec<Job>, replies: Vec<Reply>) {
     count_events(batch);
+    for (show, seat) in &batch.effects.stopped_double_sales {
+        let show = &*batch.stored.shows[show].id;
+        tracing::error!(
+            show,
+            seat,
+            "ticket_seat stopped a double sale that show_seat let through"
+        );
+    }
     let mut urgent: HashMap<ShowKey, UrgentCopy> = HashMap::default();
     for changed in batch.changed_seats() {
         if changed.can_wait {

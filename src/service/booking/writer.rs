@@ -6,13 +6,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
-
+use foldhash::{HashMap, HashSet};
 use metrics::{counter, gauge, histogram};
 use tokio::sync::{Semaphore, oneshot};
 
 use super::tell::tell;
-use crate::domain::change::{Action, Batch, Command, Outcome, Snapshot, Undecided};
+use crate::domain::change::{Action, Batch, Command, NoEffect, Outcome, Snapshot};
 use crate::domain::{BookingId, Caller, ShowKey, ShowWithLayout};
 use crate::ledger::{self, Db, Ledger, Patience, changes};
 use crate::service::batcher::{Batcher, Bounds};
@@ -110,7 +109,7 @@ impl Writer {
             tokio::time::sleep(pause.mul_f64(rand::random_range(0.5..1.0))).await;
             pause = LONGEST_PUT_OFF.min(2 * pause);
             if Instant::now() > give_up_at {
-                return Err(Error::Unavailable("another change has the booking locked"));
+                return Err(Error::CONTENDED);
             }
         }
     }
@@ -150,8 +149,9 @@ impl Writer {
         attempt: Try,
     ) -> ledger::Result<(Batch, Vec<Reply>)> {
         let mut ids: Vec<_> = commands.iter().map(|command| command.booking).collect();
-        ids.sort_unstable();
-        ids.dedup();
+        // They stay in their order, since those beyond a batch's bound wait for the next.
+        let mut seen = HashSet::default();
+        ids.retain(|&id| seen.insert(id));
         let mut snapshot = Snapshot::default();
         changes::lock(db, &mut snapshot, &ids).await?;
         changes::load(db, &mut snapshot, commands, attempt != Try::First).await?;
@@ -228,8 +228,8 @@ impl Writer {
 fn decide(batch: &mut Batch, command: &Command) -> Reply {
     match catch_unwind(AssertUnwindSafe(|| batch.decide(command))) {
         Ok(Ok(outcome)) => Reply::Answer(Ok(outcome)),
-        Ok(Err(Undecided::Refused(refusal))) => Reply::Answer(Err(refusal.into())),
-        Ok(Err(Undecided::Busy)) => Reply::PutOff,
+        Ok(Err(NoEffect::Refused(refusal))) => Reply::Answer(Err(refusal.into())),
+        Ok(Err(NoEffect::Busy)) => Reply::PutOff,
         Err(_) => Reply::Answer(Err(Error::Internal("a rule panicked".into()))),
     }
 }

@@ -14,22 +14,25 @@ use super::hot_shows::Demand;
 use super::{Frame, Inventory, SeatMap};
 use crate::domain::{Id, Layout, SeatChooser, SeatRow, ShowKey, ShowWithLayout};
 use crate::live::LiveShow;
-use crate::service::Result;
 use crate::service::coalesced::Coalesced;
 use crate::service::supervisor::Next;
+use crate::service::{Error, Result};
 
 pub(super) const TICK: Duration = Duration::from_secs(1);
 const IDLE_TICKS: u32 = 60;
+/// For each show, so that a storm on one refuses nobody on another.
+const MAX_WAITING: usize = 8_192;
 
 pub(super) struct ActiveShow {
     pub id: Id,
     pub key: ShowKey,
     pub live: LiveShow,
     pub layout: Arc<Layout>,
+    /// Its own queue for Redis.
     pub asks: Arc<HoldBatcher>,
-    /// This show's share of those.
-    pub waiting: AtomicUsize,
-    pub demand: Mutex<Demand>,
+    /// The requests that Redis has yet to decide.
+    waiting: AtomicUsize,
+    pub demand: Demand,
     pub chooser: Mutex<SeatChooser>,
     pub readings: Coalesced<Result<()>>,
     pub surveys: Coalesced<Result<()>>,
@@ -45,16 +48,25 @@ pub(super) struct ActiveShow {
     idle_ticks: AtomicU32,
 }
 
+/// A request counts as waiting until this is dropped.
+pub(super) struct Place<'a>(&'a AtomicUsize);
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
 impl ActiveShow {
-    fn new(show: &ShowWithLayout, asks: Arc<HoldBatcher>) -> Self {
+    fn new(show: &ShowWithLayout) -> Self {
         Self {
             id: show.id.clone(),
             key: show.key,
             live: LiveShow::new(show),
             layout: show.layout.clone(),
-            asks,
+            asks: Arc::new(HoldBatcher::new(&hold_batcher::OWN_QUEUE)),
             waiting: AtomicUsize::new(0),
-            demand: Mutex::default(),
+            demand: Demand::default(),
             chooser: Mutex::default(),
             readings: Coalesced::default(),
             surveys: Coalesced::default(),
@@ -67,27 +79,32 @@ impl ActiveShow {
             idle_ticks: AtomicU32::new(0),
         }
     }
+
+    /// For the whole of a request, which may have to wait for a sync or ask several times.
+    pub fn admit_request(&self) -> Result<Place<'_>> {
+        self.demand.count_request();
+        let ahead = self.waiting.fetch_add(1, Relaxed);
+        let place = Place(&self.waiting);
+        if ahead >= MAX_WAITING {
+            return Err(Error::OVERLOADED);
+        }
+        Ok(place)
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.waiting.load(Relaxed)
+    }
 }
 
 impl Inventory {
     pub(super) fn active(&self, show: &ShowWithLayout) -> Arc<ActiveShow> {
-        let make =
-            || Ok::<_, Infallible>(Arc::new(ActiveShow::new(show, self.batcher_for_new_show())));
+        let make = || Ok::<_, Infallible>(Arc::new(ActiveShow::new(show)));
         let Ok(active) = self.active.get_or_insert_with(&show.key, make);
         // Read first: a store on every request would bounce the cache line between cores.
         if active.idle_ticks.load(Relaxed) != 0 {
             active.idle_ticks.store(0, Relaxed);
         }
         active
-    }
-
-    /// A call cannot span a cluster's nodes, and a node that hangs must hold up only its own shows.
-    fn batcher_for_new_show(&self) -> Arc<HoldBatcher> {
-        if self.live.is_one_node() {
-            self.asks.clone()
-        } else {
-            Arc::new(HoldBatcher::new(&hold_batcher::BOUNDS))
-        }
     }
 
     /// Reports the queues, and forgets the shows that nobody has asked about for a minute.
@@ -97,8 +114,8 @@ impl Inventory {
         let mut waiting = 0;
         let mut watchers = 0;
         for (_, active) in self.active.iter() {
-            active.demand.lock().end_second();
-            waiting += active.waiting.load(Relaxed);
+            active.demand.end_second();
+            waiting += active.waiting();
             watchers += active
                 .frames
                 .lock()

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use compact_str::CompactString;
 
 use super::active::ActiveShow;
-use super::hold_batcher::conclude;
+use super::hold_batcher::{conclude, conclude_probe};
 use super::{Inventory, RedisDecision};
 use crate::domain::timings::CHOOSER_MAX_AGE;
 use crate::domain::{Bitmaps, BookingId, Choice, Refusal, SeatNo, SeatSearch, ShowWithLayout};
@@ -67,6 +67,7 @@ impl Inventory {
         mut search: SeatSearch,
     ) -> Result<RedisDecision> {
         let active = self.active(show);
+        let _place = active.admit_request()?;
         let began = Instant::now();
         let mut is_surveyed = false;
         while began.elapsed() < MAX_SEARCH_TIME {
@@ -78,23 +79,26 @@ impl Inventory {
             match choice {
                 Choice::Seats(seats) => {
                     match self.ask_for_choice(&active, show, booking, &seats).await? {
-                        Answer::Taken { .. } | Answer::Same(_) => search.note_miss(),
+                        Answer::Taken { seats, .. } => search.note_miss(&seats),
+                        Answer::Same(_) => search.note_miss(&seats),
                         Answer::MustRest { seconds } => search.note_resting(&seats, seconds),
                         answer => return conclude(&active, show, &seats, answer),
                     }
                 }
-                // The probe queues behind the searches that this one is waiting for.
+                // The probe takes about as long as the searches that this one is waiting for.
                 Choice::Undecided => {
                     if self.ask(&active, show, Intent::Probe, booking, &[]).await? == Answer::Known
                     {
                         return Ok(RedisDecision::Known);
                     }
                 }
-                Choice::None(refusal) if is_surveyed => {
-                    return self.refuse_unless_known(show, booking, &[], refusal).await;
+                Choice::Refused(refusal) if is_surveyed => {
+                    let answer = self.ask(&active, show, Intent::Probe, booking, &[]).await?;
+                    return Ok(conclude_probe(&answer, refusal));
                 }
-                Choice::None(_) => {
+                Choice::Refused(_) => {
                     self.survey(&active, show, began).await?;
+                    search.forget_taken();
                     is_surveyed = true;
                 }
             }

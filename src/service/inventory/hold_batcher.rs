@@ -1,7 +1,6 @@
-//! Asking Redis for seats. All who wait are decided by one call of `hold.lua`: those of every show,
-//! or in a cluster those of one.
+//! Asking Redis for seats. All who wait in a queue are decided by one call of `hold.lua`. Shows
+//! share one queue, and each has its own for what would hold up the others.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -15,19 +14,23 @@ use crate::live::{AboutShow, Answer, Ask, Intent, Limits, Reply, Seats, ShowAsks
 use crate::service::batcher::{Batcher, Bounds};
 use crate::service::{Error, Result};
 
-/// For each show, so that a storm on one refuses nobody on another.
-const MAX_WAITING: usize = 8_192;
 const MAX_SYNCS_A_REQUEST: usize = 2;
+const MAX_SEATS_IN_SHARED_QUEUE: usize = 32;
 
-pub(super) static BOUNDS: Bounds<Waiting> = Bounds {
+pub(super) static SHARED_QUEUE: Bounds<Waiting> = Bounds {
     name: "hold_batcher",
     workers: 1,
-
     // Beyond this a call saves nothing a request, and the first answers could be on their way.
     batch_items: 64,
     // Bounds a call's run time, and keeps its writes within what Lua can unpack.
     batch_weight: 1_200,
     weigh: |waiting| 1 + waiting.ask.seats.len(),
+};
+
+/// Its larger batches keep up with a storm although Redis is far away.
+pub(super) static OWN_QUEUE: Bounds<Waiting> = Bounds {
+    batch_items: 256,
+    ..SHARED_QUEUE
 };
 
 static BATCH_SIZE: LazyLock<Histogram> =
@@ -36,14 +39,19 @@ static BATCH_SIZE: LazyLock<Histogram> =
 pub(super) type HoldBatcher = Batcher<Waiting>;
 
 pub(super) struct Waiting {
-    ask: Ask,
-    caller: WaitingCaller,
-}
-
-struct WaitingCaller {
     active: Arc<ActiveShow>,
     limits: Limits,
-    reply: oneshot::Sender<Result<Reply>>,
+    ask: Ask,
+    caller: oneshot::Sender<Result<Reply>>,
+}
+
+/// One show's part of a batch.
+struct ShowPart {
+    active: Arc<ActiveShow>,
+    limits: Limits,
+    asks: Vec<Ask>,
+    /// One for each ask.
+    callers: Vec<oneshot::Sender<Result<Reply>>>,
 }
 
 /// What a request for seats came to in Redis.
@@ -72,6 +80,7 @@ impl Inventory {
         seats: &[SeatNo],
     ) -> Result<RedisDecision> {
         let active = self.active(show);
+        let _place = active.admit_request()?;
         let answer = self.ask(&active, show, intent, booking, seats).await?;
         conclude(&active, show, seats, answer)
     }
@@ -85,14 +94,12 @@ impl Inventory {
         seats: &[SeatNo],
         refusal: Refusal,
     ) -> Result<RedisDecision> {
+        let active = self.active(show);
+        let _place = active.admit_request()?;
         let answer = self
-            .ask(&self.active(show), show, Intent::Probe, booking, seats)
+            .ask(&active, show, Intent::Probe, booking, seats)
             .await?;
-        Ok(match answer {
-            Answer::Known => RedisDecision::Known,
-            Answer::Same(own) => RedisDecision::SameAs(own),
-            _ => RedisDecision::Refused(refusal),
-        })
+        Ok(conclude_probe(&answer, refusal))
     }
 
     /// Syncs the show first if Redis cannot vouch for it.
@@ -137,92 +144,87 @@ impl Inventory {
         if !self.ledger.is_up() {
             return Err(Error::POSTGRES_DOWN);
         }
-        if active.waiting.load(Relaxed) >= MAX_WAITING {
-            return Err(Error::OVERLOADED);
-        }
-        active.waiting.fetch_add(1, Relaxed);
         let limits = Limits {
             cap: show.terms.max_seats_per_user,
             hold_seconds: show.terms.hold_seconds,
         };
-        let (reply, replied) = oneshot::channel();
-        let caller = WaitingCaller {
+        let queue = self.queue_for(active, &ask);
+        let (caller, reply) = oneshot::channel();
+        let waiting = Waiting {
             active: active.clone(),
             limits,
-            reply,
+            ask,
+            caller,
         };
-        if active.asks.push(Waiting { ask, caller }) {
+        if queue.push(waiting) {
             let this = self.clone();
-            let asks = active.asks.clone();
-            tokio::spawn(async move { asks.work(|batch| this.decide_batch(batch)).await });
+            let queue = queue.clone();
+            tokio::spawn(async move { queue.work(|batch| this.decide_batch(batch)).await });
         }
-        Ok(replied)
+        Ok(reply)
     }
 
-    async fn decide_batch(self: &Arc<Self>, mut batch: Vec<Waiting>) {
-        batch.sort_by_key(|waiting| waiting.caller.active.key);
-        let (mut asks, callers): (Vec<_>, Vec<_>) = batch
-            .into_iter()
-            .map(|waiting| (waiting.ask, waiting.caller))
-            .unzip();
-        let by_show = || callers.chunk_by(|a, b| a.active.key == b.active.key);
-        let began = Instant::now();
-
-        let mut later_asks = &mut asks[..];
-        let mut shows = Vec::new();
-        for callers in by_show() {
-            let its_asks = later_asks
-                .split_off_mut(..callers.len())
-                .expect("each caller has an ask");
-            shows.push(self.prepare(&callers[callers.len() - 1], its_asks, began));
+    /// One call for many shows is cheaper, but it cannot span a cluster's nodes, and no show may
+    /// put more than about one batch in front of the others.
+    fn queue_for<'a>(&'a self, active: &'a ActiveShow, ask: &Ask) -> &'a Arc<HoldBatcher> {
+        let is_light = active.waiting() <= SHARED_QUEUE.batch_items
+            && ask.seats.len() <= MAX_SEATS_IN_SHARED_QUEUE;
+        if is_light && self.live.is_one_node() {
+            &self.asks
+        } else {
+            &active.asks
         }
+    }
+
+    async fn decide_batch(self: &Arc<Self>, batch: Vec<Waiting>) {
+        let began = Instant::now();
+        let mut parts = split_by_show(batch);
+        let shows: Vec<_> = parts
+            .iter_mut()
+            .map(|part| self.prepare(part, began))
+            .collect();
         let replies = match self.live.hold(&shows).await {
             Ok(replies) => replies,
             Err(error) => {
                 let error = Error::from(error);
-                return callers
-                    .into_iter()
-                    .for_each(|caller| _ = caller.reply.send(Err(error.clone())));
+                for caller in parts.into_iter().flat_map(|part| part.callers) {
+                    _ = caller.send(Err(error.clone()));
+                }
+                return;
             }
         };
 
-        let mut later_replies = &replies.to_asks[..];
-        let mut answered = 0;
-        for (callers, about) in by_show().zip(replies.about_shows) {
-            let its_replies = later_replies
-                .split_off(..callers.len())
-                .expect("each ask has a reply");
-            answered += callers[0].active.demand.lock().count(its_replies);
-            self.take_in(&callers[0].active, about, began);
-        }
+        let is_answer = |reply: &&Reply| matches!(reply, Reply::Answered(_));
+        let answered = replies.to_asks.iter().filter(is_answer).count();
         if answered > 0 {
             BATCH_SIZE.record(answered as f64);
         }
-        for (caller, reply) in callers.into_iter().zip(replies.to_asks) {
-            _ = caller.reply.send(Ok(reply));
+        for (part, about) in parts.iter().zip(replies.about_shows) {
+            self.take_in(&part.active, about, began);
+        }
+        let callers = parts.into_iter().flat_map(|part| part.callers);
+        for (caller, reply) in callers.zip(replies.to_asks) {
+            _ = caller.send(Ok(reply));
         }
     }
 
-    fn prepare<'a>(
-        &self,
-        latest: &'a WaitingCaller,
-        asks: &'a mut [Ask],
-        now: Instant,
-    ) -> ShowAsks<'a> {
-        let active = &latest.active;
-        active.waiting.fetch_sub(asks.len(), Relaxed);
+    fn prepare<'a>(&self, part: &'a mut ShowPart, now: Instant) -> ShowAsks<'a> {
         // With no room to commit, nobody is granted a seat, but those who would lose still hear so.
-        if !self.has_room_to_commit(active) {
-            for ask in asks.iter_mut().filter(|ask| ask.intent == Intent::Hold) {
+        if !self.has_room_to_commit(&part.active) {
+            for ask in part
+                .asks
+                .iter_mut()
+                .filter(|ask| ask.intent == Intent::Hold)
+            {
                 ask.intent = Intent::Probe;
             }
         }
-        let wants_bitmaps = active.chooser.lock().needs_reading(now);
+        let wants_bitmaps = part.active.chooser.lock().needs_reading(now);
         ShowAsks {
-            show: &active.live,
-            limits: latest.limits,
+            show: &part.active.live,
+            limits: part.limits,
             wants_bitmaps,
-            asks,
+            asks: &part.asks,
         }
     }
 
@@ -236,6 +238,36 @@ impl Inventory {
     }
 }
 
+/// Keeps each show's asks in their order. The latest one's limits count.
+fn split_by_show(mut batch: Vec<Waiting>) -> Vec<ShowPart> {
+    batch.sort_by_key(|waiting| waiting.active.key);
+    let mut parts: Vec<ShowPart> = Vec::new();
+    for waiting in batch {
+        match parts.last_mut() {
+            Some(part) if part.active.key == waiting.active.key => {
+                part.limits = waiting.limits;
+                part.asks.push(waiting.ask);
+                part.callers.push(waiting.caller);
+            }
+            _ => parts.push(ShowPart {
+                active: waiting.active,
+                limits: waiting.limits,
+                asks: vec![waiting.ask],
+                callers: vec![waiting.caller],
+            }),
+        }
+    }
+    parts
+}
+
+pub(super) fn conclude_probe(answer: &Answer, refusal: Refusal) -> RedisDecision {
+    match answer {
+        Answer::Known => RedisDecision::Known,
+        Answer::Same(own) => RedisDecision::SameAs(*own),
+        _ => RedisDecision::Refused(refusal),
+    }
+}
+
 pub(super) fn conclude(
     active: &ActiveShow,
     show: &ShowWithLayout,
@@ -244,6 +276,7 @@ pub(super) fn conclude(
 ) -> Result<RedisDecision> {
     Ok(match answer {
         Answer::Won { are_new } => {
+            active.demand.count_win();
             active.note_taken(wanted);
             RedisDecision::Granted(Grant {
                 seats: wanted.into(),

@@ -18,7 +18,6 @@ use crate::service::{Error, Result};
 pub(super) static BOUNDS: Bounds<Winner> = Bounds {
     name: "hold_writer",
     workers: 2,
-
     batch_items: 512,
     batch_weight: 4_096,
     weigh: |winner| winner.draft.items.len(),

@@ -1,13 +1,13 @@
 //! Which shows are hot. Metrics cannot say, since they carry no show label.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Inventory;
 use crate::domain::Id;
-use crate::live::{Answer, Reply};
 
 /// Each second's count weighs this much in the average, which so looks back about ten seconds.
 const WEIGHT: f32 = 0.2;
@@ -19,20 +19,15 @@ pub(super) struct Demand {
 }
 
 impl Demand {
-    /// Returns how many of the replies are answers.
-    pub fn count(&mut self, replies: &[Reply]) -> u32 {
-        let mut answered = 0;
-        for reply in replies {
-            if let Reply::Answered(answer) = reply {
-                answered += 1;
-                self.won.this_second += u32::from(matches!(answer, Answer::Won { .. }));
-            }
-        }
-        self.asked.this_second += answered;
-        answered
+    pub fn count_request(&self) {
+        self.asked.this_second.fetch_add(1, Relaxed);
     }
 
-    pub fn end_second(&mut self) {
+    pub fn count_win(&self) {
+        self.won.this_second.fetch_add(1, Relaxed);
+    }
+
+    pub fn end_second(&self) {
         self.asked.end_second();
         self.won.end_second();
     }
@@ -40,18 +35,19 @@ impl Demand {
 
 #[derive(Default)]
 struct Rate {
-    this_second: u32,
-    per_second: f32,
+    this_second: AtomicU32,
+    per_second: Mutex<f32>,
 }
 
 impl Rate {
-    fn end_second(&mut self) {
-        self.per_second +=
-            WEIGHT * (std::mem::take(&mut self.this_second) as f32 - self.per_second);
+    fn end_second(&self) {
+        let count = self.this_second.swap(0, Relaxed) as f32;
+        let mut per_second = self.per_second.lock();
+        *per_second += WEIGHT * (count - *per_second);
     }
 
     fn rounded(&self) -> f32 {
-        (self.per_second * 10.0).round() / 10.0
+        (*self.per_second.lock() * 10.0).round() / 10.0
     }
 }
 
@@ -68,12 +64,12 @@ pub struct HotShow {
 impl Inventory {
     pub fn hottest(&self, limit: usize) -> Vec<HotShow> {
         let shows = self.active.iter().map(|(_, active)| {
-            let demand = active.demand.lock();
+            let demand = &active.demand;
             HotShow {
                 show_id: active.id.clone(),
                 holds_per_second: demand.asked.rounded(),
                 won_per_second: demand.won.rounded(),
-                waiting: active.waiting.load(Relaxed),
+                waiting: active.waiting(),
             }
         });
         let mut shows: Vec<_> = shows.filter(|show| show.holds_per_second > 0.0).collect();

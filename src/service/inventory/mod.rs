@@ -65,7 +65,7 @@ impl Inventory {
             syncs: ledger.separate_pool(SYNCS_AT_ONCE, ledger.deadline()),
             bulk: ledger.separate_pool(1, BULK_DEADLINE),
             active: Cache::new(MAX_ACTIVE_SHOWS),
-            asks: Arc::new(Batcher::new(&hold_batcher::BOUNDS)),
+            asks: Arc::new(Batcher::new(&hold_batcher::SHARED_QUEUE)),
             winners: Batcher::new(&hold_writer::BOUNDS),
             gathering: Mutex::default(),
             copying: TaskTracker::new(),

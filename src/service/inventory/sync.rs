@@ -11,7 +11,7 @@ use super::active::ActiveShow;
 use crate::domain::{Show, ShowWithLayout};
 use crate::ledger::seats;
 use crate::live::{Freshness, LiveShow};
-use crate::service::supervisor::survive;
+use crate::service::supervisor::{report_job, survive};
 use crate::service::{Error, Result};
 
 const PAGES_A_QUERY: usize = 32;
@@ -37,7 +37,10 @@ impl Inventory {
             let active = active.clone();
             tokio::spawn(async move {
                 // If it fails the mark lapses, and the next request says why.
-                survive("sync", this.sync(&active, Freshness::Ageing)).await;
+                let sync = survive("sync", this.sync(&active, Freshness::Ageing));
+                if let Some(Err(error)) = sync.await {
+                    report_job("sync", &error);
+                }
                 active.refreshing.store(false, Relaxed);
             });
         }

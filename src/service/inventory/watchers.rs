@@ -16,7 +16,7 @@ use crate::domain::ShowWithLayout;
 use crate::ledger;
 use crate::service::Result;
 use crate::service::catalog::Catalog;
-use crate::service::supervisor::survive;
+use crate::service::supervisor::{report_job, survive};
 
 const READ_EVERY: Duration = Duration::from_millis(80);
 /// Keeps proxies from closing a quiet stream, and finds the watchers that have gone.
@@ -105,7 +105,10 @@ impl Inventory {
             let last = frames.borrow().clone();
             let map = async { self.latest_seat_map(&show?).await }
                 .await
-                .unwrap_or_else(|_| last.map.clone());
+                .unwrap_or_else(|error| {
+                    report_job("watchers", &error);
+                    last.map.clone()
+                });
             if !Arc::ptr_eq(&map, &last.map) || sent_at.elapsed() > HEARTBEAT {
                 frames.send_replace(Frame::new(last.number + 1, last.map.clone(), map));
                 sent_at = Instant::now();
