@@ -111,7 +111,7 @@ impl FreeSeats {
             })
     }
 
-    /// A quick test that may pass a row with no run for the wish, but never fails one that has.
+    /// A quick test that may accept a row with no fitting run, but never rejects one that has.
     pub(super) fn may_suit(&self, row: usize, wanted: &BestAvailable) -> bool {
         self.longest[row] >= wanted.count
             && wanted
