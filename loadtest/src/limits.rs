@@ -205,7 +205,7 @@ impl Bench<'_> {
                 send(&server, storm, crowd, &stormed)
             )?;
             p99_ms = p99_ms.max(quiet.p99_ms);
-            refusals = refusals + refused(&quiet);
+            refusals += refused(&quiet);
             self.note([], [quiet, storm]);
         }
         let goals = [

@@ -90,7 +90,7 @@ impl Refund {
         self.status = status;
         self.reference = None;
         self.failure = None;
-        self.attempt = self.attempt + 1;
+        self.attempt += 1;
     }
 
     /// For a refund that has just come to its status.

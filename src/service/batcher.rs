@@ -126,7 +126,7 @@ mod tests {
             assert_ne!(batch, [6], "a planted fault");
             done.lock().push(batch);
         };
-        batcher.work(|batch| handle(batch)).await;
+        batcher.work(handle).await;
         assert_eq!(*done.lock(), [vec![1, 1, 1], vec![5], vec![11], vec![2]]);
         assert!(
             batcher.push(1),

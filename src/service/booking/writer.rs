@@ -2,6 +2,7 @@
 //! gathered, and in one transaction locks, loads, decides and writes. Then it tells Redis, and the
 //! callers.
 
+use std::collections::hash_map::Entry;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -45,6 +46,7 @@ pub(super) struct Job {
     pub reply: oneshot::Sender<Reply>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub(super) enum Reply {
     Answer(Result<Outcome>),
     /// Someone else has a lock that the command needs.
@@ -174,8 +176,8 @@ impl Writer {
         let mut shows = HashMap::default();
         for record in snapshot.records.values() {
             let key = record.booking.show_key;
-            if !shows.contains_key(&key) {
-                shows.insert(key, self.catalog.show_with_key(key).await?);
+            if let Entry::Vacant(entry) = shows.entry(key) {
+                entry.insert(self.catalog.show_with_key(key).await?);
             }
         }
         Ok(shows)

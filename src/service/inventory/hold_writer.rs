@@ -36,6 +36,7 @@ pub(super) struct Winner {
     reply: oneshot::Sender<Result<Commit>>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub enum Commit {
     Made(Booking),
     /// Its id is in use, or Redis was wrong about a seat or the show. Its grants still stand.
